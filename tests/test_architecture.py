@@ -7,6 +7,8 @@ PACKAGE = Path(__file__).parents[1] / "salbench"
 # A layer may import only itself and those of a lower number.
 LAYERS = {
     "errors": 0,
+    "arrays": 0.5,
+    "frozen": 0,
     "threads": 0,
     "workers": 0,
     "compiling": 0,

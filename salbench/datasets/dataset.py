@@ -55,6 +55,7 @@ class Dataset:
     shapes: dict[str, Shape] = field(default_factory=dict)  # that the fixations' file lacks
     density_files: dict[str, str] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)  # images that are left out on purpose
+    skipped_photos: dict[str, str] = field(default_factory=dict)  # a video model still sees them
 
     @property
     def kind(self) -> Kind:

@@ -37,9 +37,12 @@ def read_mask(path: str | Path) -> np.ndarray:
     return read_stored_mask(path).on(None)
 
 
-def read_map(path: str | Path) -> np.ndarray:
-    """(H, W) uint8; or float, for 16-bit files on a scale of 0 to 1 and otherwise as stored."""
-    values, is_labels = read_pixels(path)
+def read_map(path: str | Path, *, is_log: bool = False) -> np.ndarray:
+    """(H, W) uint8; or float, for 16-bit files on a scale of 0 to 1 and otherwise as stored.
+
+    With `is_log` the file holds logarithms, so -inf is allowed.
+    """
+    values, is_labels = read_pixels(path, is_log=is_log)
     if is_labels or values.dtype == bool:
         values = to_255(values > 0)
     if values.ndim == 3:
@@ -54,7 +57,7 @@ def read_map(path: str | Path) -> np.ndarray:
 def read_shape(path: str | Path) -> tuple[int, int]:
     """Height and width of a photo, a mask or a map."""
     if Path(path).suffix.lower() in (".npy", ".tif", ".tiff"):
-        height, width = read_pixels(path).values.shape[:2]
+        height, width = read_pixels(path, is_log=True).values.shape[:2]
         return height, width
     with opened(path) as image:
         is_turned = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS

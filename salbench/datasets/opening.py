@@ -7,7 +7,12 @@ from pathlib import Path
 from salbench.datasets.catalogue import open_dataset
 from salbench.datasets.dataset import Dataset, TruthFormat
 from salbench.datasets.formats.cells import TABLE_SUFFIXES
-from salbench.datasets.formats.masks import THRESHOLD, folder_scale, look_inverted
+from salbench.datasets.formats.masks import (
+    file_looks_inverted,
+    folder_scale,
+    inversion_remarks,
+    is_empty,
+)
 from salbench.datasets.formats.pixels import check_size
 from salbench.datasets.gaze.choosing import describe_choice
 from salbench.datasets.gaze.reading import RELEASE_SUFFIXES, read_recording
@@ -127,27 +132,25 @@ def _completed(dataset: Dataset, recording: Recording | None = None) -> Dataset:
 def _with_masks_surveyed(dataset: Dataset) -> Dataset:
     files, void = list(dataset.truth_files.values()), dataset.options.void
     dataset = replace(dataset, mask_scale=folder_scale(files, void, SCALE_PATIENCE))
-    if look_inverted(files, void):
-        dataset.remarks.append(
-            "The masks look inverted, with the border bright; objects should be bright on black."
-        )
+    dataset.remarks.extend(inversion_remarks(files, lambda file: file_looks_inverted(file, void)))
     if not dataset.options.skip_empty:
         return dataset
-    is_empty = {name: _is_empty(dataset, name) for name in dataset.truth_files}
-    empty = [name for name in is_empty if is_empty[name]]
+    has_object = {name: not _is_empty(dataset, name) for name in dataset.truth_files}
+    empty = [name for name in has_object if not has_object[name]]
     if len(empty) == len(files):
         raise InputError(f"every mask in {Path(files[0]).parent} is empty")
     return replace(
-        dataset.subset(name for name in is_empty if not is_empty[name]),
+        dataset.subset(name for name in has_object if has_object[name]),
         full_size=dataset.full_size - len(empty),
         left_out={"skipped_empty_masks": len(empty)} if empty else {},
         skipped=empty,
+        skipped_photos={name: dataset.images[name] for name in empty if name in dataset.images},
     )
 
 
 def _is_empty(dataset: Dataset, name: str) -> bool:
     try:
-        return dataset.read_mask(name).max() <= THRESHOLD
+        return is_empty(dataset.read_mask(name))
     except InputError:
         return False  # reported when it is scored
 

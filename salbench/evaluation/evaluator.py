@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
+from salbench.arrays import as_array, as_plane
 from salbench.datasets.activation import Activation, activated
 from salbench.errors import InputError
 from salbench.evaluation.evaluation import Evaluation
 from salbench.metrics import Mask, ModelDensity, Protocol, Scores, find_protocol, measure, stack
-from salbench.metrics.maps import as_array, as_plane
 from salbench.metrics.scores import Statistics, Truth, kind_of
 
 

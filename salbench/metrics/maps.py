@@ -5,6 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from salbench.arrays import as_plane
 from salbench.errors import InputError
 from salbench.metrics.definitions import Resize
 
@@ -15,33 +16,6 @@ _EXACT_COUNT = 2**24
 # glibc returns image-sized arrays to the system and faults them in again, which costs a quarter of
 # the time of scoring, until it has seen a larger block freed. This block is never touched.
 np.empty(30 * 2**20, np.uint8)
-
-
-def as_array(values: Any) -> np.ndarray:
-    """An array, also from a tensor on any device. NumPy has no bfloat16, and is slow in float16."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        if values.is_floating_point() and values.element_size() < 4:
-            values = values.float()
-    array = np.asarray(values)
-    return array.astype(np.float32) if array.dtype == np.float16 else array
-
-
-def as_plane(image: Any, what: str, *, check_finite: bool = True) -> np.ndarray:
-    """A finite 2-D array, from an array or a tensor that may have batch and channel axes of 1.
-
-    A caller that sums it anyway can spare a pass, and check only if the sum is not finite.
-    """
-    array = as_array(image)
-    while array.ndim > 2 and 1 in (array.shape[0], array.shape[-1]):
-        array = array[0] if array.shape[0] == 1 else array[..., 0]
-    if array.ndim != 2 or array.size == 0 or array.dtype.kind not in "biuf":
-        raise InputError(
-            f"the {what} must be one grey image, not {array.dtype} values of shape {array.shape}"
-        )
-    if check_finite and array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise InputError(f"the {what} contains NaN or infinite values")
-    return array
 
 
 def prepare_map(

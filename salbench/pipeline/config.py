@@ -17,10 +17,10 @@ from pydantic import (
 
 from salbench.datasets.options import TruthOptions
 from salbench.errors import InputError
+from salbench.frozen import Frozen, Location
 from salbench.pipeline.yaml_files import dump, line_of, read_yaml
 from salbench.prediction.choice import Kind, check_name
 from salbench.prediction.declarations import OwnMethod
-from salbench.runs.frozen import Frozen, Location
 from salbench.runs.record import ReportSettings
 
 _PACKAGE = Path(__file__).parents[1]

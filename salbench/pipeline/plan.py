@@ -13,10 +13,10 @@ from salbench.cache.journal import Journal
 from salbench.cache.store import Store
 from salbench.datasets.dataset import Dataset
 from salbench.errors import InputError
+from salbench.frozen import Frozen
 from salbench.pipeline.config import Config, as_given
 from salbench.prediction.choice import Choice, Kind
 from salbench.prediction.declarations import Declarations
-from salbench.runs.frozen import Frozen
 from salbench.runs.originals import PlannedDataset
 from salbench.runs.record import SweepRecord
 

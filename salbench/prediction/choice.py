@@ -10,9 +10,9 @@ from salbench.algorithms.catalogue import ENTRY_POINTS, METHODS
 from salbench.algorithms.method import built_in
 from salbench.cache.files import digest
 from salbench.errors import InputError
+from salbench.frozen import Frozen
 from salbench.neural.catalogue import METHODS as PACKAGED
 from salbench.prediction.declarations import OwnMethod
-from salbench.runs.frozen import Frozen
 
 Kind = Literal["objects", "fixations"]
 KINDS: list[Kind] = ["objects", "fixations"]

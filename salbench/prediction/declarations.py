@@ -6,8 +6,8 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import Field, ValidationError, model_validator
 
 from salbench.errors import InputError
+from salbench.frozen import Frozen, Location
 from salbench.prediction.onnx_settings import OnnxModel
-from salbench.runs.frozen import Frozen, Location
 
 ATTRIBUTE = "__salbench__"
 Target = TypeVar("Target")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from salbench.runs.frozen import Frozen, Location
+from salbench.frozen import Frozen, Location
 
 # How the format names a file of weights: the key "location", then the name's length as a varint.
 EXTERNAL_FILE = re.compile(rb"\x0a\x08location\x12([\x80-\xff]?[\x00-\x7f])")

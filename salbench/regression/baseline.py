@@ -12,7 +12,7 @@ from pydantic import model_validator
 from salbench.cache.files import write_text
 from salbench.cache.store import Store
 from salbench.errors import InputError
-from salbench.runs.frozen import Frozen
+from salbench.frozen import Frozen
 from salbench.runs.record import FORMAT_VERSION, check_format
 from salbench.runs.results import Results
 

@@ -15,9 +15,9 @@ from salbench.datasets.dataset import Dataset
 from salbench.datasets.images import read_map
 from salbench.errors import InputError
 from salbench.evaluation.truth import open_truth
+from salbench.frozen import Frozen
 from salbench.metrics import METRICS, PROTOCOLS, Fixations
 from salbench.metrics.fixations.measuring import DENSITY_METRICS
-from salbench.runs.frozen import Frozen
 
 
 class PlannedDataset(Frozen):

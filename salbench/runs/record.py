@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from salbench.errors import InputError
-from salbench.runs.frozen import Frozen
+from salbench.frozen import Frozen
 from salbench.runs.report_settings import ReportOptions
 
 # Format 2 only adds to format 1, and the defaults below are what format 1 meant.

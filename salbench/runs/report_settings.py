@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from salbench.runs.frozen import Frozen, Location
+from salbench.frozen import Frozen, Location
 
 WIDTHS = {"single": 3.4, "double": 7.0, "lncs": 4.8}  # inches
 

@@ -1,8 +1,9 @@
 """Masks, whose meaning depends on the folder: beside 255, a level of 64 is dim."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -23,6 +24,8 @@ THRESHOLD = 128
 # PASCAL VOC's labels end at 20, and PASCAL-S's grey levels start at 21.
 _LAST_LABEL = 20
 _INVERSION_SAMPLE = 8
+
+Item = TypeVar("Item")
 
 
 class StoredMask(NamedTuple):
@@ -45,16 +48,36 @@ class StoredMask(NamedTuple):
         is_labels = self.values.dtype.kind != "f" and (top <= MAX_LABELS or _has_label_1(self.grey))
         if not is_labels and (self.values[lit] != top).any():
             raise InputError(
-                f"{self.path} has several levels, and no mask in its folder has one above "
+                f"{self.path} has several levels, and no mask beside it has one above "
                 f"{THRESHOLD}; save the masks as 0 and 255"
             )
         return to_255(lit)
+
+    def looks_inverted(self) -> bool | None:
+        """Return whether the object runs all around the border, or None if the mask is flat."""
+        grey, level = self.grey, int(self.grey.max()) // 2
+        if not level < grey.max() or grey.min() > level:
+            return None
+        border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+        return bool((border > level).mean() > 0.75 and (grey > level).mean() > 0.5)
+
+
+def is_empty(grey: np.ndarray) -> bool:
+    """Return whether a mask on the scale of 0 to 255 has no object, as `--skip-empty` means it."""
+    return bool(grey.max() <= THRESHOLD)
 
 
 def read_stored_mask(path: str | Path, void_value: int | None = None) -> StoredMask:
     values, is_labels = read_pixels(path)
     if values.ndim == 3:
         values = _one_channel(values, path)
+    return stored_mask(values, path, void_value, is_labels=is_labels)
+
+
+def stored_mask(
+    values: np.ndarray, path: str | Path, void_value: float | None, *, is_labels: bool = False
+) -> StoredMask:
+    """Work out what a mask's values mean, for a file and an array alike. `path` names it."""
     void = None
     if void_value is not None and (is_void := values.astype(float) == void_value).any():
         values, void = values * ~is_void, is_void
@@ -91,17 +114,20 @@ def folder_scale(
     return "dim"
 
 
-def look_inverted(files: Sequence[str], void_value: int | None) -> bool:
-    """Whether most of a sample have their object all around the border."""
-    votes = []
-    for file in files[:: -(-len(files) // _INVERSION_SAMPLE)]:
-        if not (stored := _if_readable(file, void_value)):
-            continue
-        inside = stored.grey > stored.grey.max() // 2
-        if inside.any() and not inside.all():
-            border = np.concatenate([inside[0], inside[-1], inside[:, 0], inside[:, -1]])
-            votes.append(border.mean() > 0.75 and inside.mean() > 0.5)
-    return sum(votes) > len(votes) / 2
+def inversion_remarks(
+    masks: Sequence[Item], is_inverted: Callable[[Item], bool | None]
+) -> list[str]:
+    """Return a remark if most of a small sample have their object all around the border."""
+    sample = masks[:: math.ceil(len(masks) / _INVERSION_SAMPLE)]
+    votes = [vote for vote in map(is_inverted, sample) if vote is not None]
+    if sum(votes) <= len(votes) / 2:
+        return []
+    return ["The masks look inverted, with the border bright; objects should be bright on black."]
+
+
+def file_looks_inverted(file: str, void_value: int | None) -> bool | None:
+    stored = _if_readable(file, void_value)
+    return stored.looks_inverted() if stored else None
 
 
 def _if_readable(file: str, void_value: int | None) -> StoredMask | None:

@@ -16,6 +16,7 @@ import kornia_rs
 import numpy as np
 from PIL import Image, ImageOps
 
+from salbench.arrays import with_finite_logarithms, without_unit_axes
 from salbench.errors import InputError
 
 MAX_PIXELS = 64_000_000
@@ -38,7 +39,8 @@ class Pixels(NamedTuple):
     is_labels: bool = False
 
 
-def read_pixels(path: str | Path) -> Pixels:
+def read_pixels(path: str | Path, *, is_log: bool = False) -> Pixels:
+    """Decode a file. With `is_log` it holds logarithms, so -inf is allowed."""
     suffix = str(path).rpartition(".")[2].lower()
     values = None
     with decoding(path):
@@ -58,6 +60,7 @@ def read_pixels(path: str | Path) -> Pixels:
             # Pillow's own booleans hold the byte 255.
             values = np.asarray(image.convert("L")) > 0 if image.mode == "1" else np.asarray(image)
         values = _as_image(values, path)
+    values = finite(with_finite_logarithms(values) if is_log else values, path)
     return Pixels(values if values.ndim == 2 else _fewest_channels(values))
 
 
@@ -216,16 +219,14 @@ def _is_banded(indices: np.ndarray, used: np.ndarray) -> bool:
 
 def _as_image(array: np.ndarray, path: str | Path) -> np.ndarray:
     """Drop the batch and channel axes that a network leaves, and check what remains."""
-    while array.ndim > 2 and 1 in (array.shape[0], array.shape[-1]):
-        is_one_row = array.ndim == 3 and array.shape[2] in (3, 4)
-        if is_one_row:
-            break
-        array = array[..., 0] if array.shape[-1] == 1 else array[0]
+    is_one_row_in_colour = array.ndim == 3 and array.shape[2] in (3, 4)
+    if not is_one_row_in_colour:
+        array = without_unit_axes(array)
     is_image = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
     if not is_image or array.size == 0 or array.dtype.kind not in "biuf":
         raise InputError(f"{path} holds {array.dtype} values of shape {array.shape}, not an image")
     check_size(array.shape[0], array.shape[1], path)
-    return finite(np.array(array, dtype=array.dtype.newbyteorder("="), order="C"), path)
+    return np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
 
 
 def _fewest_channels(values: np.ndarray) -> np.ndarray:

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from salbench.arrays import as_plane
 from salbench.metrics import ModelDensity
 from salbench.metrics.fixations.blur import Blur, Shape
-from salbench.metrics.maps import as_plane, resized
+from salbench.metrics.maps import resized
 
 
 @dataclass(frozen=True)

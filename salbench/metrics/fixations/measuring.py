@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from salbench.arrays import as_plane
 from salbench.errors import InputError
 from salbench.metrics import roc
 from salbench.metrics.fixations.blur import Blur, imresize
@@ -19,7 +20,7 @@ from salbench.metrics.fixations.model_density import ModelDensity, best_for_simi
 from salbench.metrics.fixations.points import DensityAtPoints, MapAtPoints
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.fixations.truth import Density, Fixations, default_sigma
-from salbench.metrics.maps import as_plane, prepare_map
+from salbench.metrics.maps import prepare_map
 
 
 def measure_fixations(

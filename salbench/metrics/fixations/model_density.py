@@ -9,9 +9,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from salbench.arrays import as_plane
 from salbench.errors import InputError
 from salbench.metrics.fixations.blur import Blur, Shape
-from salbench.metrics.maps import as_plane, prepare_map
+from salbench.metrics.maps import prepare_map
 
 
 class ModelDensity:
@@ -22,9 +23,7 @@ class ModelDensity:
 
     def __init__(self, values: Any, *, log: bool = False) -> None:
         if log:
-            # The logarithm of a probability of 0 is -inf, which no other map may hold.
-            values = values.clip(min=-1e30) if _is_float(values) else values
-            plane = as_plane(values, "log-density").astype(float, order="C")
+            plane = as_plane(values, "log-density", is_log=True).astype(float, order="C")
             plane = np.exp(plane - plane.max())
         else:
             plane = as_plane(values, "density")
@@ -75,7 +74,3 @@ def best_for_similarity(
     if not quantile(0, step).sum() < total < quantile(8, step).sum():
         return expected
     return quantile(brentq(lambda z: quantile(z, step).sum() - total, 0, 8, xtol=1e-6))
-
-
-def _is_float(values: Any) -> bool:
-    return "float" in str(getattr(values, "dtype", ""))

@@ -8,11 +8,11 @@ from typing import Any
 import cv2
 import numpy as np
 
+from salbench.arrays import as_plane
 from salbench.errors import InputError
 from salbench.metrics.fixations.blur import Blur, Border, Shape
 from salbench.metrics.fixations.center_bias import CenterBias, Smoothing
 from salbench.metrics.fixations.protocols import FixationProtocol
-from salbench.metrics.maps import as_plane
 
 _PIECE = 2**15  # values that stay in the cache
 

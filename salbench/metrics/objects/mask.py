@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from salbench.arrays import as_plane
 from salbench.errors import InputError
-from salbench.metrics.maps import as_plane
 
 if TYPE_CHECKING:
     from salbench.metrics.objects.region import Region

@@ -10,4 +10,7 @@ Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolut
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    # Without "constants", a parameter of infinity would reach a job as None.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants"
+    )
