@@ -1,10 +1,10 @@
 """`run` and `evaluate`, as Python calls them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from salbench.errors import InputError, keeping_warning_filters
+from salbench.errors import InputError, public_call
 
 if TYPE_CHECKING:
     from salbench.evaluation.evaluation import Evaluation
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Location = str | Path
 
 
-@keeping_warning_filters
+@public_call
 def run(
     config: Location | None = None,
     *,
@@ -38,15 +38,16 @@ def evaluate(maps: Location, *, out: None = None, **options: Any) -> "Evaluation
 def evaluate(
     maps: Location | Sequence[Location], *, out: Location, **options: Any
 ) -> "Results": ...
-@keeping_warning_filters
+@public_call
 def evaluate(
     maps: Location | Sequence[Location],
     *,
     protocol: "str | Protocol | None" = None,
-    metrics: Iterable[str] | None = None,
     cores: int = 1,
     out: Location | None = None,
     overwrite: bool = False,
+    config: Location | None = None,
+    report: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> "Evaluation | Results":
     """Score a folder of maps against `masks=`, `fixations=`, `densities=` or `dataset=`.
@@ -55,28 +56,41 @@ def evaluate(
     data sets (`masks={"SOD": "gt/sod", ...}`), writes the full report there and returns `Results`.
     More than one core starts processes, so a script then needs `if __name__ == "__main__":`.
     """
-    from salbench.evaluation.folders import Folders
-    from salbench.evaluation.layout import truth_by_name
+    from salbench.evaluation.folders import Folders, split_keywords
+    from salbench.metrics import Protocol
 
-    options = {key: value for key, value in options.items() if value is not None}
-    if not isinstance(maps, str | Path | list | tuple):
+    if out is not None:
+        from salbench.runs.unfinished import mark_unfinished
+
+        mark_unfinished(Path(out).expanduser())
+    folders = [maps] if isinstance(maps, Location) else maps
+    if not isinstance(folders, list | tuple) or not all(isinstance(f, Location) for f in folders):
         raise InputError("evaluate takes folders; use Evaluator for arrays")
-    folders = [maps] if isinstance(maps, str | Path) else maps
-    if out is None:
-        sets: Mapping[str, Any] = truth_by_name(options) or {"": options}
-        if len(folders) != 1 or len(sets) > 1:
-            raise InputError("give `out` to evaluate several folders or data sets")
-        ((name, reading),) = sets.items()
-        return Folders(folders, name=name, **reading).evaluate(protocol, metrics, cores)[0]
+    unnamed_protocol = protocol if isinstance(protocol, Protocol) else None
+    scoring, truth = split_keywords(options | {"protocol": None if unnamed_protocol else protocol})
 
+    if out is None:
+        if config or report:
+            raise InputError("`config` and `report` go with `out`")
+        opened = Folders(folders, scoring, truth)
+        if len(folders) != 1 or len(opened.opened) > 1:
+            raise InputError("give `out` to evaluate several folders or data sets")
+        (name,) = opened.opened
+        (evaluation,) = opened.evaluate(name, cores, unnamed_protocol).values()
+        return evaluation
+
+    from salbench.pipeline.config import check_not_replaced
     from salbench.pipeline.given_maps import config_for, run_here
     from salbench.pipeline.run import Run
     from salbench.runs.results import Results
 
-    chosen = metrics if metrics is None or isinstance(metrics, str) else list(metrics)
-    config = config_for(folders, out=out, protocol=protocol, metrics=chosen, **options)
-    with Run(config, overwrite=overwrite) as started:
+    if unnamed_protocol:
+        raise InputError("stored results take a protocol by its name")
+    file = Path(config) if config else None
+    settings = config_for(folders, scoring, truth, out=out, file=file, report=report)
+    with Run(settings, overwrite=overwrite) as started:
+        check_not_replaced(file, started.config)
         run_here(started, cores)
         if failures := started.failures():
             raise InputError("\n".join(failures))
-        return Results.open(out)
+        return Results.open(started.store.out)

@@ -8,6 +8,8 @@ from salbench.errors import InputError
 
 # Stands for the logarithm of a probability of 0. Unlike -inf, it is safe to compute with.
 LOG_OF_ZERO = -1e30
+_MOST_COLUMNS = 4  # of a list of points, with durations, or of boxes
+_SMALLEST_REAL_IMAGE = 16  # pixels along a side; smaller ones are toys, whose maps are tiny too
 
 
 def as_array(values: Any) -> np.ndarray:
@@ -55,3 +57,22 @@ def as_plane(
     if check_finite and plane.dtype.kind == "f" and not np.isfinite(plane).all():
         raise InputError(f"the {what} contains NaN or infinite values")
     return plane
+
+
+def refuse_coordinates(plane: np.ndarray, image_shape: tuple[int, ...]) -> None:
+    """Raise InputError if a small array is a list of points, boxes or class scores.
+
+    A map may have any resolution, so such a list would otherwise be enlarged and scored.
+    """
+    height, width = plane.shape
+    if min(height, width) > _MOST_COLUMNS or min(image_shape) < _SMALLEST_REAL_IMAGE:
+        return
+    if plane.size == 1:  # a uniform map
+        return
+    stretch = (width / height) / (image_shape[1] / image_shape[0])
+    has_a_maps_shape = height == width or 0.8 <= stretch <= 1.25
+    if min(height, width) < 3 or not has_a_maps_shape:
+        raise InputError(
+            f"an array of shape {plane.shape} looks like a list of coordinates, not a map of an "
+            f"image of shape {tuple(image_shape)}; draw the points into a map"
+        )

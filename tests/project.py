@@ -10,7 +10,7 @@ import yaml
 from PIL import Image
 
 from salbench.pipeline.config import resolve
-from salbench.pipeline.execution import execute, perform
+from salbench.pipeline.given_maps import run_here
 from salbench.pipeline.run import Run
 
 METHOD = """
@@ -75,23 +75,18 @@ class Project:
         return stdout + stderr
 
     def pending(self, **settings):
-        """The jobs that a run would start."""
+        """Return the jobs that a run would start."""
         with contextlib.chdir(self.folder):
-            return list(Run(resolve(self.settings, settings)).pending.values())
+            return list(Run(resolve(self.settings, settings)).find_pending().values())
 
     def compute(self, **settings):
-        """A quicker twin of `run` without Snakemake or a report. Built-in methods run here."""
+        """Do a run with the driver of `evaluate --out`, which is quicker than Snakemake.
+
+        Return the jobs that it did, without the report.
+        """
         with contextlib.chdir(self.folder), Run(resolve(self.settings, settings)) as run:
-            run.start()
-            for name in run.checks:
-                execute(run.store, run.token, name, 1)
-            jobs = [job for job in run.pending.values() if job.stage != "report"]
-            for job in jobs:
-                if any(each.keeps_values for each in run.plan.uses(job.method).values()):
-                    execute(run.store, run.token, job.name, 1)
-                else:
-                    perform(run.store, job.name)
-        return jobs
+            run_here(run, cores=1)
+        return [job for job in run.pending.values() if job.stage != "report"]
 
     def calls(self):
         """How often the user's method has been called since this was last asked."""

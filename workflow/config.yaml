@@ -17,6 +17,7 @@ own_methods: {}
 variants: {}
 sweeps: {}
 
+protocol: null # one name, in place of the list for its kind
 protocols:
   objects: [zhai2021]
   fixations: [qian2013]
@@ -25,7 +26,7 @@ extra_metrics: [] # beside them, such as [iou, emd]
 fit: false # add each method with its blur and centre bias cross-validated
 ig_baseline: null
 center_bias: true
-floor: true # `center` joins the methods
+floor: true # also score `center`, a Gaussian that ignores the image
 
 activation: null # sigmoid or exp, for your methods and maps that declare none
 returns: null # or density, or log-density

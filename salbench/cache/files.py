@@ -1,4 +1,8 @@
-"""Atomic writes, and digests of values and files."""
+"""Atomic writes, and digests of values and files.
+
+A digest is a short hash of some content. A stamp is a file's size and dates, which is far quicker
+to get and changes whenever the content does.
+"""
 
 import hashlib
 import json
@@ -12,9 +16,10 @@ from typing import IO, Any
 
 import numpy as np
 
-PARTIAL = ".salbench-partial-"
-# What reading one of the store's own files raises if it is missing or cut short.
+PARTIAL = ".salbench-partial-"  # starts the name of a file that is still being written
+# What reading one of salbench's own files raises if it is missing or cut short.
 DAMAGED = (FileNotFoundError, ValueError, KeyError, EOFError, zipfile.BadZipFile)
+_DIGEST_LENGTH = 20
 
 
 @contextmanager
@@ -41,20 +46,29 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any], *, compress: bool = True) -> None:
+    save = np.savez_compressed if compress else np.savez
     with replacing(path) as file:
-        (np.savez_compressed if compress else np.savez)(file, **arrays)
+        save(file, **arrays)
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Return what `write_arrays` wrote, or nothing if there is no such file."""
+    if not path.is_file():
+        return {}
+    with np.load(path) as arrays:
+        return dict(arrays)
 
 
 def read_json(path: Path) -> Any:
-    """The content of one of the store's own files, or None if it is missing or damaged."""
+    """Return the content of one of salbench's own files, or None if it is missing or damaged."""
     try:
         return json.loads(path.read_bytes())
-    except (*DAMAGED, IsADirectoryError, NotADirectoryError):
+    except (*DAMAGED, IsADirectoryError, NotADirectoryError, RecursionError):
         return None
 
 
 def as_line(value: Any) -> bytes:
-    # The break comes first, since a killed writer leaves half a line.
+    # The line break comes first, because a writer that was killed may have left half a line.
     return b"\n" + json.dumps(value).encode()
 
 
@@ -65,7 +79,7 @@ def append_line(path: Path, value: Any) -> None:
 
 
 def read_lines(path: Path) -> Iterator[Any]:
-    """What `append_line` wrote whole."""
+    """Yield the values that `append_line` wrote, and skip any line that was cut short."""
     try:
         lines = path.read_bytes().splitlines()
     except (FileNotFoundError, NotADirectoryError):
@@ -76,24 +90,33 @@ def read_lines(path: Path) -> Iterator[Any]:
 
 
 def digest(*values: Any) -> str:
+    """Return a digest of values that JSON can hold."""
     return digest_bytes(json.dumps(values, sort_keys=True, default=str).encode())
 
 
 def digest_bytes(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:20]
+    return hashlib.sha256(content).hexdigest()[:_DIGEST_LENGTH]
 
 
 def digest_file(path: str | Path) -> str:
-    """The digest of a file's content, or "" if there is no such file."""
+    """Return the digest of a file's content, or "" if there is no such file."""
     try:
         with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+            return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGEST_LENGTH]
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return ""
 
 
+def digest_as_number(file_digest: str) -> int:
+    """Return the first 32 bits of a digest, as results store them; -1 for a missing file."""
+    return int(file_digest[:8], 16) if file_digest else -1
+
+
 def stamp(path: str | Path) -> str:
-    """Changes whenever the file does, without reading it. Unlike mtime, ctime cannot be kept."""
+    """Return a file's stamp, or "" if there is no such file.
+
+    It includes ctime, because `cp -p` and archives can keep mtime while the content changes.
+    """
     try:
         status = os.stat(path)  # noqa: PTH116 - a Path for each of 400,000 maps would cost seconds
     except (FileNotFoundError, NotADirectoryError):
@@ -106,20 +129,20 @@ def stamp_all(paths: Iterable[str | Path]) -> str:
 
 
 class DigestCache:
-    """Digests of files' content, read again only when a file's stamp changes."""
+    """Gives the digest of a file's content, and reads the file only if its stamp has changed."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.known: dict[str, list[str]] = read_json(path) or {}
-        self.changed = False
+        self.known: dict[str, list[str]] = read_json(path) or {}  # file -> its stamp and digest
+        self.has_changed = False
 
     def __call__(self, file: str | Path) -> str:
-        file, now = str(file), stamp(file)
-        if file not in self.known or self.known[file][0] != now:
-            self.known[file] = [now, digest_file(file)]
-            self.changed = True
-        return self.known[file][1]
+        name, now = str(file), stamp(file)
+        if name not in self.known or self.known[name][0] != now:
+            self.known[name] = [now, digest_file(name)]
+            self.has_changed = True
+        return self.known[name][1]
 
     def save(self) -> None:
-        if self.changed:
+        if self.has_changed:
             write_text(self.path, json.dumps(self.known))

@@ -32,10 +32,11 @@ LIBRARIES = {
     "sklearn": "scikit-learn",
     "spams": "spams-bin",
 }
-BENEATH = {"skimage": ("scipy",), "sklearn": ("scipy",)}  # which they call in turn
+BENEATH = {"skimage": ("scipy",), "sklearn": ("scipy",)}  # libraries that these call
 # Lists of what exists: adding a method or a data set changes no other's result.
 CATALOGUES = {"salbench", "salbench.algorithms.catalogue", "salbench.datasets.sources"}
 PACKAGE = Path(__file__).parents[1]
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 INSTALLED = tuple(
     {*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")}
 )
@@ -53,14 +54,19 @@ class Module(NamedTuple):
 
 
 def fingerprint(*starts: str | Module) -> Fingerprint:
-    """Of salbench's modules, given by name, and of users' modules."""
-    waiting = [start for start in starts if isinstance(start, Module)]
+    """Return the digest and the files of some modules, with all that they import.
+
+    salbench's own modules are given by name, and a user's as a `Module`.
+    """
+    users_modules = [start for start in starts if isinstance(start, Module)]
+    waiting = list(users_modules)
     for name in (start for start in starts if isinstance(start, str)):
         waiting += _modules(name, PACKAGE.parent)
-        if waiting[-1].name != name:  # after a move, its edits would go unnoticed
+        if waiting[-1].name != name:  # it has moved, so its edits would go unnoticed
             raise ModuleNotFoundError(name)
-    own = {"salbench", *(module.name.partition(".")[0] for module in waiting)}
-    roots = [str(start.root) for start in starts if isinstance(start, Module)]
+    # These are followed file by file, even if they are installed.
+    followed = {module.name.partition(".")[0] for module in users_modules}
+    roots = [str(module.root) for module in users_modules]
     digests: dict[str, str] = {}
     files: list[str] = []
     while waiting:
@@ -74,9 +80,10 @@ def fingerprint(*starts: str | Module) -> Fingerprint:
             if top == "salbench":
                 waiting += _modules(name, PACKAGE.parent)
             elif top in LIBRARIES:
-                digests |= {name: _release(name) for name in (top, *BENEATH.get(top, ()))}
+                for library in (top, *BENEATH.get(top, ())):
+                    digests[library] = _release(library)
             elif not module.file.is_relative_to(PACKAGE) and (location := locate(top, roots)):
-                if top in own or not is_installed(location):
+                if top in followed or not is_installed(location):
                     waiting += _modules(name, location.parent)
                 elif top not in sys.stdlib_module_names:
                     digests[top] = _stamp_library(location)
@@ -84,7 +91,7 @@ def fingerprint(*starts: str | Module) -> Fingerprint:
 
 
 def locate(top: str, roots: list[str]) -> Path | None:
-    """The file or folder that a top-level name would be imported from."""
+    """Return the file or folder that a top-level name would be imported from."""
     if top == "__main__":
         return None
     spec = PathFinder.find_spec(top, roots)
@@ -117,14 +124,14 @@ def version(distribution: str) -> str:
 
 @cache
 def _release(library: str) -> str:
-    """Its version, or its files' dates where it came under another name, as OpenCV may."""
+    """Return a library's version, or its files' dates if it was installed under another name."""
     number = version(LIBRARIES[library])
     location = locate(library, []) if number == "unknown" else None
     return _stamp_library(location) if location else number
 
 
 def _modules(name: str, root: Path) -> Iterator[Module]:
-    """The files that importing `name` runs: each package on the way, then the module."""
+    """Yield the files that importing `name` runs: each package on the way, then the module."""
     parts, folder = name.split("."), root
     for depth, part in enumerate(parts, 1):
         spec = PathFinder.find_spec(part, [str(folder)])
@@ -146,6 +153,10 @@ def parse(file: Path) -> ast.Module:
 
 @cache
 def _summary(module: Module, file_stamp: str) -> tuple[str, list[str]]:
+    """Return the digest of a file's code and the names that it imports.
+
+    `file_stamp` is not used, but it makes the cache miss after an edit.
+    """
     if module.file.suffix != ".py":
         return digest_file(module.file), []
     tree = parse(module.file)
@@ -158,15 +169,13 @@ def _summary(module: Module, file_stamp: str) -> tuple[str, list[str]]:
             base = package[: len(package) - node.level + 1] if node.level else []
             base += [node.module] if node.module else []
             imports += [".".join([*base, alias.name]) for alias in node.names]
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
+        elif isinstance(node, _DOCUMENTED) and ast.get_docstring(node):
             del node.body[0]
     return digest_bytes(ast.dump(tree).encode()), imports
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Far fewer than `ast.walk` visits, and no expression holds an import or a docstring."""
+    """Yield every statement. This is far quicker than `ast.walk`, which visits expressions too."""
     yield node
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         for child in getattr(node, field, ()):
@@ -175,6 +184,9 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
 
 @cache
 def _stamp_library(location: Path) -> str:
-    # Not its version: one's own package is often reinstalled with new code and the same version.
+    """Return a stamp of a library's files.
+
+    Its version would not do: one's own package often gets new code under the same version.
+    """
     code = [path for path in location.rglob("*") if path.suffix in (".py", ".so")]
     return stamp_all(sorted(code) or [location])

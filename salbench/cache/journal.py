@@ -1,8 +1,10 @@
-"""Which map was made from which image, noted as each is written, so that none is made twice.
+"""Journals: notes of which map was made from which image, so that no map is made twice.
 
-Under `Store.history` each version of a method has a folder, with a journal per shard and the exact
-values of its maps. The maps folder holds one version's pictures; those of the version before wait
-on a shelf, so undoing an edit or going back to a seed costs nothing.
+A version of a method is its code, parameters and seed, and it is known by a key. Each version has a
+folder under `Store.history`, with one journal for each shard and with the exact values of its maps.
+
+The folder `maps/` holds the 8-bit pictures of one version, the current one. Those of the version
+before wait in that version's folder `shelf`. So undoing an edit costs nothing.
 """
 
 import fcntl
@@ -13,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from salbench.cache.dependencies import Dependencies
 from salbench.cache.files import (
     PARTIAL,
     append_line,
@@ -25,127 +28,160 @@ from salbench.cache.files import (
 )
 from salbench.cache.store import Store
 
-# `name`, the digests `source`, `map` and `exact`, and what else its maker noted.
+# One line of a journal. It has the image's `name`, the digest of what the map was made from
+# (`source`), those of the picture (`map`) and of the exact values (`exact`), and the job's notes.
 Entry = dict[str, Any]
 
 
 class Journal:
-    """The maps of one version of one method on one data set. It reads until told to write."""
+    """The maps of one version of one method on one data set."""
 
     def __init__(self, store: Store, dataset: str, method: str, key: str) -> None:
-        self.maps, self.history = store.maps(dataset, method), store.history(dataset, method)
-        self.key, self.folder = key, self.history / key
-        self._noted: dict[str, str] = {}
+        self.key = key
+        self.maps = store.maps(dataset, method)
+        self.history = store.history(dataset, method)
+        self.folder = self.history / key
+        self.current_key: str | None = read_json(self.history / "current.json")
+        self._noted = Dependencies()
 
     @cached_property
     def entries(self) -> dict[str, list[Entry]]:
+        """Each image's entries, the latest first."""
         entries: dict[str, list[Entry]] = {}
-        for entry in _entries(self.folder):
+        for entry in _read_entries(self.folder):
             entries.setdefault(entry["name"], []).insert(0, entry)
         return entries
 
-    @cached_property
-    def reads(self) -> set[tuple[str, str]]:
-        """The other files that the maps depend on, with each digest that they were read with."""
-        entries = (entry for each in self.entries.values() for entry in each)
-        return {read for entry in entries for read in entry.get("reads", {}).items()}
-
-    @cached_property
-    def current(self) -> str | None:
-        """The key of the version whose pictures are in the maps folder."""
-        return read_json(self.history / "current.json")
-
     def picture(self, name: str) -> Path:
-        return (self.maps if self.current == self.key else self.folder / "shelf") / f"{name}.png"
+        folder = self.maps if self.current_key == self.key else self.folder / "shelf"
+        return folder / f"{name}.png"
 
     def exact(self, name: str) -> Path:
         return self.folder / "exact" / f"{name}.npy"
 
+    def values_of(self, entry: Entry) -> tuple[str, str]:
+        """Return the file that holds a map as its method returned it, and that file's digest."""
+        if entry["exact"]:
+            return str(self.exact(entry["name"])), entry["exact"]
+        return str(self.picture(entry["name"])), entry["map"]
+
     def find(self, name: str, source: str) -> Entry | None:
-        """The entry of a map that was made from this source and is still whole."""
+        """Return the entry of a map that was made from this source, if its files are whole."""
         for entry in self.entries.get(name, ()):
-            if (entry["source"], entry["map"]) == (source, digest_file(self.picture(name))) and (
-                not entry["exact"] or entry["exact"] == digest_file(self.exact(name))
-            ):
+            if entry["source"] != source or entry["map"] != digest_file(self.picture(name)):
+                continue
+            if not entry["exact"] or entry["exact"] == digest_file(self.exact(name)):
                 return entry
         return None
 
-    def written(self) -> set[tuple[str, str]]:
-        """The name and digest of every picture that any kept version wrote."""
-        return {(e["name"], e["map"]) for v in self.history.glob("*/") for e in _entries(v)}
-
-    @property
-    def distrusted(self) -> str:
-        return read_json(self.folder / "distrusted.json") or ""
+    def written_pictures(self) -> set[tuple[str, str]]:
+        """Return the name and digest of every picture that any kept version wrote."""
+        return {
+            (entry["name"], entry["map"])
+            for version in self.history.glob("*/")
+            for entry in _read_entries(version)
+        }
 
     def distrust(self, reason: str) -> None:
-        """Have the next job that takes over discard this version's maps."""
+        """Mark this version's maps, so that the next job discards them."""
         if self.folder.is_dir():
             write_text(self.folder / "distrusted.json", json.dumps(reason))
 
-    def why_outdated(self, digest_of: Callable[[str], str]) -> str:
-        """Why this version's maps can no longer be used, if so."""
-        changed = (file for file, known in sorted(self.reads) if digest_of(file) != known)
-        return self.distrusted or next((f"{file} changed" for file in changed), "")
+    def why_outdated(self, directory: Path, digest_of: Callable[[Path], str]) -> str:
+        """Return why this version's maps can no longer be used, or "" if they can.
 
-    def why_replaced(self, parts: Mapping[str, str]) -> str:
-        """What differs from the current version, if this one is new."""
-        if self.current in (None, self.key) or self.folder.is_dir():
+        `directory` is where the method runs.
+        """
+        if reason := self._why_distrusted():
+            return reason
+        for dependencies in self._dependencies():
+            if change := dependencies.first_change(directory, digest_of):
+                return change
+        return ""
+
+    def why_replaced(self, key_parts: Mapping[str, str]) -> str:
+        """Return how this version differs from the current one, or "" if it is not new."""
+        if self.current_key in (None, self.key) or self.folder.is_dir():
             return ""
-        before = read_json(self.history / str(self.current) / "parts.json")
+        before = read_json(self.history / str(self.current_key) / "parts.json")
         if not before:
             return "salbench changed"
-        return " and ".join(p for p in parts if parts[p] != before.get(p)) + " changed"
+        changed = [part for part in key_parts if key_parts[part] != before.get(part)]
+        return " and ".join(changed) + " changed"
 
-    def take_over(self, parts: Mapping[str, str]) -> None:
-        """Leave only this version's sound maps in the maps folder. Safe to kill and repeat."""
+    def make_current(self, key_parts: Mapping[str, str]) -> None:
+        """Leave only this version's trusted maps in `maps/`. It is safe to kill and repeat."""
         self.history.mkdir(parents=True, exist_ok=True)
         with (self.history / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # every shard's job comes here
-            if (before := self.current) != self.key:
-                for older in self.history.glob("*/"):
-                    if older.name not in (before, self.key):
-                        shutil.rmtree(older)
-                if before:
-                    _move(self.history / before, self.maps, self.history / before / "shelf")
-                _move(self.folder, self.folder / "shelf", self.maps)
-                write_text(self.history / "current.json", json.dumps(self.key))
-                self.current = self.key
-            if self.distrusted:
-                _move(self.folder, self.maps, self.folder / "shelf")
-                for journal in self.folder.glob("*.jsonl"):  # before the mark of distrust
-                    journal.unlink()
-                shutil.rmtree(self.folder)
-                self.entries = {}
-            write_text(self.folder / "parts.json", json.dumps(parts))
+            fcntl.flock(lock, fcntl.LOCK_EX)  # the job of every shard comes here
+            self.current_key = read_json(self.history / "current.json")
+            if self.current_key != self.key:
+                self._swap_pictures()
+            if self._why_distrusted():
+                self._discard_maps()
+            write_text(self.folder / "parts.json", json.dumps(key_parts))
 
     def add(
-        self, shard: int, entry: Entry, picture: bytes, exact: bytes, reads: Mapping[str, str]
+        self, shard: int, entry: Entry, picture: bytes, exact: bytes, dependencies: Dependencies
     ) -> Entry:
-        entry = entry | {"map": digest_bytes(picture), "exact": digest_bytes(exact) * bool(exact)}
-        new = dict(reads.items() - self._noted.items())
-        append_line(self.folder / f"{shard}.jsonl", entry | ({"reads": new} if new else {}))
-        self._noted |= new
+        """Store a map, and return its entry. `exact` is empty if the picture says it all."""
+        digests = {"map": digest_bytes(picture), "exact": digest_bytes(exact) if exact else ""}
+        entry = entry | digests
+        new = dependencies.without(self._noted)
+        # The line is written first, so that no file of ours is ever unknown to the journal.
+        line = entry | {name: values for name, values in vars(new).items() if values}
+        append_line(self.folder / f"{shard}.jsonl", line)
+        self._noted = dependencies
         if exact:
             write_bytes(self.exact(entry["name"]), exact)
         write_bytes(self.picture(entry["name"]), picture)
         return entry
 
     def remove_partial_files(self) -> None:
+        """Remove what a killed job was writing."""
         for folder in (self.maps, self.folder):
             for path in folder.rglob(f"{PARTIAL}*"):
                 path.unlink()
 
+    def _why_distrusted(self) -> str:
+        return read_json(self.folder / "distrusted.json") or ""
 
-def _entries(version: Path) -> Iterator[Entry]:
+    def _dependencies(self) -> Iterator[Dependencies]:
+        """Yield what each map depends on. A job notes a file only for the first map to need it."""
+        for entries in self.entries.values():
+            for entry in entries:
+                yield Dependencies(entry.get("reads", {}), entry.get("searches", {}))
+
+    def _swap_pictures(self) -> None:
+        """Shelve the current version's pictures, bring back this one's, and drop all others."""
+        for version in self.history.glob("*/"):
+            if version.name not in (self.current_key, self.key):
+                shutil.rmtree(version)
+        if self.current_key:
+            current = self.history / self.current_key
+            _move_pictures(current, self.maps, current / "shelf")
+        _move_pictures(self.folder, self.folder / "shelf", self.maps)
+        write_text(self.history / "current.json", json.dumps(self.key))
+        self.current_key = self.key
+
+    def _discard_maps(self) -> None:
+        _move_pictures(self.folder, self.maps, self.folder / "shelf")
+        # The journals go before the mark of distrust, in case the job is killed in between.
+        for journal in self.folder.glob("*.jsonl"):
+            journal.unlink()
+        shutil.rmtree(self.folder)
+        self.entries = {}
+
+
+def _read_entries(version: Path) -> Iterator[Entry]:
     for path in sorted(version.glob("*.jsonl")):
         yield from read_lines(path)
 
 
-def _move(version: Path, source: Path, target: Path) -> None:
-    """Move the pictures that a version wrote, and no file that the user has put in their place."""
-    for entry in _entries(version):
-        path, goal = (folder / f"{entry['name']}.png" for folder in (source, target))
-        if digest_file(path) == entry["map"] and not goal.exists():
-            goal.parent.mkdir(parents=True, exist_ok=True)
-            path.replace(goal)
+def _move_pictures(version: Path, source: Path, target: Path) -> None:
+    """Move the pictures that a version wrote, but no file that the user put in their place."""
+    for entry in _read_entries(version):
+        file_name = f"{entry['name']}.png"
+        if digest_file(source / file_name) == entry["map"] and not (target / file_name).exists():
+            (target / file_name).parent.mkdir(parents=True, exist_ok=True)
+            (source / file_name).replace(target / file_name)

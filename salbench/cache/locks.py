@@ -1,7 +1,8 @@
 """One writer at a time in an output folder.
 
 These are the operating system's locks, so they end with their process however it dies. A job may
-run on another machine, so it joins its run through a second, shared lock and the run's token.
+run on another machine, so it joins its run through a lock of its own and the run's token, which is
+a random name.
 """
 
 import fcntl
@@ -13,11 +14,20 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from salbench.errors import InputError
 
 _tokens: set[str] = set()  # of the runs that this process is a part of
+
+
+class _Holder(NamedTuple):
+    token: str
+    process: str  # described for a message
+
+
+def new_token() -> str:
+    return uuid.uuid4().hex
 
 
 def _to_stderr(text: str) -> None:
@@ -25,26 +35,26 @@ def _to_stderr(text: str) -> None:
 
 
 @contextmanager
-def locked(home: Path, say: Callable[[str], None] = _to_stderr) -> Iterator[str]:
-    """Hold the folder, unless this process is a part of the run that does. Gives the token."""
+def locked(home: Path, token: str = "", say: Callable[[str], None] = _to_stderr) -> Iterator[None]:
+    """Hold the folder under this token, unless this process is a part of the run that holds it."""
     home.mkdir(parents=True, exist_ok=True)
-    if (token := _holder(home / "run.lock")[0]) in _tokens:
-        yield token
+    if _holder(home / "run.lock").token in _tokens:
+        yield
         return
     with (home / "run.lock").open("a+") as lock:
         # The workers of a run that has just been killed need a moment to follow it.
         if not _acquired(lock, patience=1):
             raise InputError(
-                f"another run is using {home.parent} ({_holder(home / 'run.lock')[1]}); "
+                f"another run is using {home.parent} ({_holder(home / 'run.lock').process}); "
                 "wait, or choose another --out"
             )
-        token = uuid.uuid4().hex
+        token = token or new_token()
         lock.truncate(0)
         print(token, _this_process(), file=lock, flush=True)
         _wait_for_jobs(home, say)
         _tokens.add(token)
         try:
-            yield token
+            yield
         finally:
             _tokens.discard(token)
 
@@ -66,8 +76,8 @@ def joined(home: Path, token: str) -> Iterator[None]:
 
 
 def check_current(home: Path, token: str) -> None:
-    """Stops a job that has outlived its run, once a newer run asks for the folder."""
-    if _holder(home / "run.lock")[0] != token:
+    """Stop a job that has outlived its run, once a newer run asks for the folder."""
+    if _holder(home / "run.lock").token != token:
         raise KeyboardInterrupt
 
 
@@ -75,12 +85,13 @@ def _wait_for_jobs(home: Path, say: Callable[[str], None]) -> None:
     for path in home.glob("joined/*"):
         with suppress(FileNotFoundError), path.open("r+") as lock:
             if not _acquired(lock, patience=1):
-                say(f"Waiting for {_holder(path)[1]}, a job of an earlier run.")
+                say(f"Waiting for {_holder(path).process}, a job of an earlier run.")
                 fcntl.flock(lock, fcntl.LOCK_EX)
             path.unlink(missing_ok=True)
 
 
 def _acquired(lock: IO[str], patience: float) -> bool:
+    """Try for so many seconds to take a lock, and return whether that worked."""
     deadline = time.monotonic() + patience
     while time.monotonic() < deadline:
         try:
@@ -96,10 +107,10 @@ def _this_process() -> str:
     return f"process {os.getpid()} on {socket.gethostname()}"
 
 
-def _holder(path: Path) -> tuple[str, str]:
-    """The token and the process that a lock file names."""
+def _holder(path: Path) -> _Holder:
+    """Return the token and the process that a lock file names."""
     try:
         token, _, process = path.read_text(encoding="utf-8").strip().partition(" ")
     except FileNotFoundError:
-        return "", ""
-    return token, process
+        return _Holder("", "")
+    return _Holder(token, process)

@@ -1,4 +1,8 @@
-"""The output folder: where things go, and the manifests that say which jobs are done."""
+"""The output folder: where things go, and the manifests that say which jobs are done.
+
+A manifest is a small file that a job writes last. It holds the job's key, the stamps of the files
+that it wrote, and its outcome.
+"""
 
 import json
 from collections.abc import Iterable
@@ -15,17 +19,12 @@ class Store:
 
     @property
     def home(self) -> Path:
-        """Bookkeeping, and Snakemake's working directory."""
+        """The hidden folder for bookkeeping. It is also Snakemake's working directory."""
         return self.out / ".salbench"
 
     @property
     def results(self) -> Path:
         return self.out / "results"
-
-    @property
-    def unfinished(self) -> Path:
-        """Exists while the results are those of an earlier request than the latest."""
-        return self.home / "unfinished"
 
     def log(self, job: str) -> Path:
         return self.out / "logs" / f"{job}.log"
@@ -39,23 +38,30 @@ class Store:
     def statistics(self, dataset: str, method: str, shard: int) -> Path:
         return self.home / "statistics" / dataset / method / f"{shard}.npz"
 
+    def stateless_mark(self, method_key: str) -> Path:
+        """Return the file that says that a method's maps do not depend on earlier images."""
+        return self.home / "stateless" / method_key
+
     def manifest(self, job: str) -> Path:
         return self.home / "jobs" / job
 
     def finish(self, job: str, key: str, files: Iterable[str | Path], **outcome: Any) -> None:
-        """Record a job as done for as long as its key and its `files` stay the same."""
+        """Record a job as done, for as long as its key and its `files` stay the same."""
         paths = [str(file) for file in files]
         manifest = {"key": key, "out": str(self.out), "files": paths, "stamp": stamp_all(paths)}
         write_text(self.manifest(job), json.dumps(manifest | outcome))
 
     def outcome(self, job: str) -> dict[str, Any]:
-        """A job's manifest; empty if it has none."""
+        """Return a job's manifest, which is empty if the job has not finished."""
         return read_json(self.manifest(job)) or {}
 
     def failures(self, job: str) -> dict[str, str]:
-        """What went wrong in a job, by the method that it costs."""
+        """Return what went wrong in a job, by the method that is left without a result."""
         return self.outcome(job).get("failures", {})
 
     def is_intact(self, manifest: dict[str, Any], key: str) -> bool:
-        is_this = (manifest.get("key"), manifest.get("out")) == (key, str(self.out))
-        return is_this and manifest["stamp"] == stamp_all(manifest["files"])
+        """Return whether a manifest has this key, and its files are as the job left them."""
+        # The manifest of a copied folder names the files of the original.
+        if manifest.get("key") != key or manifest.get("out") != str(self.out):
+            return False
+        return manifest["stamp"] == stamp_all(manifest["files"])

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from salbench.cli import options
-from salbench.errors import InputError
+from salbench.errors import InputError, describe
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -58,6 +58,16 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 
 def compare_runs(arguments: argparse.Namespace) -> int:
+    try:
+        return _compare(arguments)
+    except (InputError, OSError):
+        raise
+    except Exception as error:
+        # Python would exit with 1, which a script takes for a regression.
+        raise InputError(f"cannot compare, after an internal error: {describe(error)}") from error
+
+
+def _compare(arguments: argparse.Namespace) -> int:
     from salbench.cache.outputs import Outputs
     from salbench.regression.comparison import compare
     from salbench.reports import comparison as views
@@ -83,10 +93,12 @@ def compare_runs(arguments: argparse.Namespace) -> int:
 
 
 def save_baseline(arguments: argparse.Namespace) -> int:
-    from salbench.cache.outputs import refuse_foreign, refuse_inputs
-    from salbench.regression.baseline import Baseline, open_current
+    from salbench.cache.outputs import check_replaceable
+    from salbench.regression.baseline import Baseline, refuse_outdated
+    from salbench.runs.results import Results
 
-    results, path = open_current(arguments.run), arguments.out
+    results, path = Results.open(arguments.run), arguments.out
+    refuse_outdated(results)
     record = results.record
     if failures := [*(each.message for each in record.failures), *record.unavailable.values()]:
         raise InputError(f"{arguments.run} is incomplete: {failures[0]}")
@@ -95,9 +107,9 @@ def save_baseline(arguments: argparse.Namespace) -> int:
         raise InputError(f"{arguments.run} has no metric {min(unknown)!r}")
     if path.is_dir():
         raise InputError(f"{path} is a folder; give --out the name of a file")
-    refuse_inputs([path], (arguments.run / "results").glob("*"))
-    if os.path.lexists(path) and not arguments.overwrite and not Baseline.is_one(path):
-        refuse_foreign([path])
+    if os.path.lexists(path):
+        inputs = (arguments.run / "results").glob("*")
+        check_replaceable({path: Baseline.is_one(path)}, inputs, overwrite=arguments.overwrite)
     Baseline.of(results, arguments.metrics).save(path)
     print(f"Wrote {path} ({path.stat().st_size / 1000:.0f} kB)")
     return 0

@@ -2,12 +2,12 @@
 
 import argparse
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from salbench.cli import options
 from salbench.cli.columns import aligned
-from salbench.cli.evaluate import add_common_options, reading_options
-from salbench.errors import InputError
+from salbench.cli.evaluate import add_common_options, keywords_given
+from salbench.evaluation.options import ScoringOptions
 
 if TYPE_CHECKING:
     from salbench.evaluation.explain import Candidate, Explanation
@@ -19,11 +19,13 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="find the conventions that give a paper's figure",
         description="List a metric under every convention, and say which give a paper's figure.",
     )
-    parser.add_argument("maps", type=Path, metavar="MAPS", help="a folder of maps")
+    parser.add_argument("maps", metavar="MAPS", help="a folder of maps")
     parser.add_argument("--metric", required=True, help="such as max_f or auc")
     parser.add_argument(
         "--value", required=True, metavar="FIGURE", help="as printed, such as 0.840 or 84.0"
     )
+    shared = ["data_dir", "limit", "allow_missing", "activation", "returns"]
+    options.add_flags(parser, ScoringOptions, shared)
     add_common_options(parser)
     parser.set_defaults(handler=handle)
 
@@ -32,20 +34,9 @@ def handle(arguments: argparse.Namespace) -> int:
     from dataclasses import asdict
 
     from salbench.evaluation.explain import explain
-    from salbench.evaluation.layout import truth_by_name
 
-    given = reading_options(arguments)
-    (name, reading), *others = (truth_by_name(given) or {"": given}).items()
-    if others:
-        raise InputError("explain takes one data set")
-    found = explain(
-        arguments.maps,
-        arguments.metric,
-        arguments.value,
-        cores=arguments.cores,
-        name=name,
-        **reading,
-    )
+    keywords = keywords_given(arguments) | {"cores": arguments.cores}
+    found = explain(arguments.maps, arguments.metric, arguments.value, **keywords)
     print(json.dumps(asdict(found), indent=2) if arguments.json else _text(found, arguments))
     return 0
 
@@ -57,7 +48,7 @@ def _text(found: "Explanation", arguments: argparse.Namespace) -> str:
         if each.metric == arguments.metric or not each.change or each.matches:
             numbers = [f"{each.value:.5f}", f"{each.difference:+.5f}"]
             rows.append(["*" * each.matches, each.metric, _convention(each), *numbers])
-    subset = f" (a subset: {found.missing} have no map)" if found.missing else ""
+    subset = f" (a subset: without {found.missing} images)" if found.missing else ""
     lines = [aligned(rows, left=3), "", f"On {found.images} images{subset}:"]
     matches = [each for each in found.candidates if each.matches]
     for metric in dict.fromkeys(each.metric for each in matches):

@@ -5,12 +5,14 @@ from math import inf
 
 from salbench.cli import options
 from salbench.errors import InputError
+from salbench.pipeline.options import RunOptions
 
 
 def register(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("fetch", help="download and verify data sets, without running")
     parser.add_argument("names", nargs="*", metavar="DATASET", help="the same as --datasets")
-    options.add_data_options(parser)
+    options.add_config(parser)
+    options.add_flags(parser, RunOptions, ["preset", "data_dir", "datasets"])
     parser.set_defaults(handler=fetch_datasets)
 
 
@@ -23,7 +25,7 @@ def fetch_datasets(arguments: argparse.Namespace) -> int:
     from salbench.pipeline.planning.planner import Planner
 
     arguments.datasets = [*arguments.names, *(arguments.datasets or [])] or None
-    given = options.given(arguments, "preset", "data_dir", "datasets")
+    given = options.flags_given(arguments, RunOptions)
     config = resolve(read_settings(arguments.config), given)
     inputs.check_inputs(config)
     names = arguments.datasets or Planner(config).needed_datasets()

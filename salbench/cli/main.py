@@ -46,7 +46,7 @@ def command() -> NoReturn:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     try:
-        arguments = parser.parse_args(argv)
+        arguments = _parse(parser, sys.argv[1:] if argv is None else list(argv))
         if arguments.version:
             print("salbench", __version__)
             return 0
@@ -63,3 +63,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("salbench: interrupted", file=sys.stderr)
         return 130
+
+
+def _parse(parser: Parser, words: list[str]) -> argparse.Namespace:
+    try:
+        return parser.parse_args(words)
+    except InputError:
+        run.mark_despite_a_wrong_flag(words)
+        raise

@@ -1,14 +1,15 @@
 """Options that several commands share."""
 
 import argparse
-import re
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from salbench.datasets.options import PATHS, TruthOptions
 from salbench.errors import InputError
+from salbench.frozen import Frozen, Metavar, from_keywords
 from salbench.workers import all_cores
 
 
@@ -18,26 +19,16 @@ def names(text: str) -> list[str]:
     return parts
 
 
-def whole(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(text)
-
-
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
 
 
-def seconds(text: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
-    return float(text)
-
-
 def first_few(lines: Sequence[str]) -> list[str]:
-    return [*lines[:5], *[f"and {len(lines) - 5} more"] * (len(lines) > 5)]
+    if len(lines) <= 5:
+        return list(lines)
+    return [*lines[:5], f"and {len(lines) - 5} more"]
 
 
 def add_no_figures(parser: argparse.ArgumentParser) -> None:
@@ -56,31 +47,41 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_reading_of_maps(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--activation",
-        choices=["none", "sigmoid", "exp"],
-        help="for your maps: sigmoid for logits, exp for logarithms, none to take them as they are",
-    )
-    parser.add_argument(
-        "--returns",
-        choices=["map", "density", "log-density"],
-        help="for your maps: a density gives each fixation metric the map that suits it",
-    )
+def add_flags(
+    parser: argparse.ArgumentParser, model: type[Frozen], only: Sequence[str] = ()
+) -> None:
+    """Add a flag for each field of a model of options, or for some of them."""
+    for name in only or model.model_fields:
+        field = model.model_fields[name]
+        kind = field.annotation
+        if type(None) in get_args(kind):
+            kind = get_args(kind)[0]
+        if get_origin(kind) is Annotated:
+            kind = get_args(kind)[0]
+        how: dict[str, Any] = {"type": partial(_checked, model, name)}
+        if kind is bool:
+            how = {"action": "store_true", "default": None}
+        elif get_origin(kind) is Literal:
+            how = {"choices": get_args(kind)}
+        elif get_origin(kind) is list:
+            how = {"type": names}
+        for annotation in field.metadata:
+            if isinstance(annotation, Metavar):
+                how["metavar"] = annotation.text
+        parser.add_argument("--" + name.replace("_", "-"), help=field.description, **how)
 
 
-def add_fitting(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--fit",
-        action="store_true",
-        default=None,
-        help="on fixations, also score each method with its blur and centre bias cross-validated",
-    )
-    parser.add_argument(
-        "--ig-baseline",
-        metavar="METHOD",
-        help="what information gain is measured from, such as center-fitted",
-    )
+def flags_given(arguments: argparse.Namespace, model: type[Frozen]) -> dict[str, Any]:
+    """Return the values of those of a model's flags that the user gave."""
+    return given(arguments, *(name for name in model.model_fields if name in arguments))
+
+
+def _checked(model: type[Frozen], name: str, text: str) -> Any:
+    """Convert a flag's text as its field does."""
+    try:
+        return getattr(from_keywords(model, {name: text}), name)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(f"{text!r}: {str(error).partition(': ')[2]}") from None
 
 
 def add_cores(parser: argparse.ArgumentParser) -> None:
@@ -93,13 +94,8 @@ def add_cores(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+def add_config(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="a YAML config")
-    parser.add_argument("--preset", metavar="NAME", help="papers (default), quick, …")
-    parser.add_argument(
-        "--data-dir", metavar="DIR", help="where data sets are kept (default: data)"
-    )
-    parser.add_argument("--datasets", type=names, metavar="A,B", help="default: the preset's")
 
 
 def add_truth_options(group: argparse._ArgumentGroup) -> None:
@@ -129,18 +125,13 @@ def truth_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return given(arguments, "by_sequence", *(field.name for field in fields(TruthOptions)))
 
 
-def add_method_options(parser: argparse.ArgumentParser) -> None:
+def add_set(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set",
         action="append",
         default=[],
         metavar="METHOD.PARAM=VALUE",
         help="change a parameter; may be repeated",
-    )
-    parser.add_argument("--seed", type=whole, metavar="N", help="default: 0")
-    add_reading_of_maps(parser)
-    parser.add_argument(
-        "--time-limit", type=seconds, metavar="SECONDS", help="for a method, on each image"
     )
 
 

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from salbench.cli import options
 from salbench.errors import InputError
+from salbench.pipeline.options import RunOptions
+
+_OPTIONS_OF_A_RUN = ("seed", "activation", "returns", "time_limit")
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -20,7 +23,8 @@ def register(commands: argparse._SubParsersAction) -> None:
         "--kind", choices=["objects", "fixations"], help="what the maps are for, as dinov2's head"
     )
     parser.add_argument("--config", type=Path, metavar="FILE", help="one that describes the method")
-    options.add_method_options(parser)
+    options.add_set(parser)
+    options.add_flags(parser, RunOptions, _OPTIONS_OF_A_RUN)
     options.add_cores(parser)
     parser.set_defaults(handler=predict)
 
@@ -33,7 +37,7 @@ def predict(arguments: argparse.Namespace) -> int:
     from salbench.prediction.folders import map_names, predict_files
 
     method, out = arguments.method, arguments.out
-    given = options.given(arguments, "seed", "activation", "returns", "time_limit")
+    given = options.given(arguments, *_OPTIONS_OF_A_RUN)
     settings = options.parse_settings(arguments.set, method)
     config = resolve({"preset": None}, read_settings(arguments.config), given, {"set": settings})
     choice = choose_one(method, config, settings).for_kind(arguments.kind or "objects")

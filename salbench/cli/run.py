@@ -2,22 +2,20 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from salbench.cli import options
 from salbench.datasets.options import PATHS
 from salbench.errors import InputError
+from salbench.pipeline.options import RunOptions
 
 if TYPE_CHECKING:
     from salbench.pipeline.config import Config
     from salbench.pipeline.run import Run
-
-SETTINGS = (
-    *("preset", "data_dir", "datasets", "out", "only", "limit", "seed", "train"),
-    *("activation", "returns", "time_limit", "fit", "ig_baseline", "report"),
-)
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -28,10 +26,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     demo.set_defaults(handler=run_demo)
 
     run = commands.add_parser("run", help="take data sets to tables, figures and a report")
-    options.add_data_options(run)
-    run.add_argument("--out", metavar="DIR", help="default: out")
-    options.add_overwrite(run)
-    options.add_no_figures(run)
+    options.add_config(run)
     run.add_argument(
         "--methods",
         type=options.names,
@@ -39,14 +34,10 @@ def register(commands: argparse._SubParsersAction) -> None:
         metavar="A,B",
         help="names, file.py:function or folders of maps; default: the preset's",
     )
-    run.add_argument("--limit", type=options.positive, metavar="N", help="the first N images")
-    options.add_method_options(run)
-    options.add_fitting(run)
-    run.add_argument(
-        "--train",
-        choices=["none", "dictionary", "all"],
-        help="what to learn instead of using the shipped copy (default: dictionary)",
-    )
+    options.add_set(run)
+    options.add_flags(run, RunOptions)
+    options.add_overwrite(run)
+    options.add_no_figures(run)
     options.add_cores(run)
     run.add_argument("--profile", metavar="NAME", help="slurm, or your own Snakemake profile")
     run.add_argument(
@@ -67,32 +58,62 @@ def run_demo(arguments: argparse.Namespace) -> int:
         "data_dir": Path(arguments.out) / ".salbench" / "data",
         "out": arguments.out,
     }
-    return _run([settings], arguments)
+    return _run(lambda: [settings], arguments, config_file=None)
 
 
 def run_workflow(arguments: argparse.Namespace) -> int:
-    from salbench.pipeline.config import WORKFLOW, read_settings, resolve
-    from salbench.pipeline.given_maps import datasets_layer
+    from salbench.pipeline.config import WORKFLOW
     from salbench.pipeline.snakefile import TARGETS
 
     snakemake = arguments.snakemake
-    if snakemake and not snakemake[0].startswith("-") and snakemake[0] not in TARGETS:
-        raise InputError(f"unexpected {snakemake[0]!r}; separate names with commas")
-    layers = [
-        read_settings(arguments.config),
-        options.given(arguments, *SETTINGS) | {"set": options.parse_settings(arguments.set)},
-    ]
-    if reading := options.truth_options(arguments):
-        own = (
-            datasets_layer(reading | {"dataset": arguments.datasets})
-            if reading.keys() & PATHS
-            else {}
-        )
-        layers.append(own or _for_every_dataset(reading, resolve(*layers)))
     if arguments.profile:
         shipped = WORKFLOW / "profiles" / arguments.profile
-        snakemake += ["--profile", str(shipped if shipped.is_dir() else arguments.profile)]
-    return _run(layers, arguments, snakemake)
+        snakemake = [
+            *snakemake,
+            "--profile",
+            str(shipped if shipped.is_dir() else arguments.profile),
+        ]
+    if snakemake and not snakemake[0].startswith("-") and snakemake[0] not in TARGETS:
+        _mark_unfinished(arguments.config, arguments.out)
+        raise InputError(f"unexpected {snakemake[0]!r}; separate names with commas")
+    return _run(partial(_layers, arguments), arguments, arguments.config, snakemake)
+
+
+def mark_despite_a_wrong_flag(words: Sequence[str]) -> None:
+    """Mark the output folder of a command that could not even be parsed, as a stopped run does."""
+    # What follows `--` may ask for a dry run, which marks nothing.
+    if not words or words[0] not in ("run", "evaluate") or "--" in words:
+        return
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--out", nargs="?")
+    parser.add_argument("--config", nargs="?", type=Path)
+    found, _ = parser.parse_known_args(words[1:])
+    if words[0] == "run" or found.out:
+        _mark_unfinished(found.config, found.out)
+
+
+def _mark_unfinished(config_file: Path | None, out: object) -> None:
+    from salbench.pipeline.config import output_folder
+    from salbench.runs.unfinished import mark_unfinished
+
+    mark_unfinished(output_folder([config_file] if config_file else [], out))
+
+
+def _layers(arguments: argparse.Namespace) -> list[dict[str, Any]]:
+    """Return the settings of the config file, and then those of the flags."""
+    from salbench.pipeline.config import read_settings, resolve
+    from salbench.pipeline.given_maps import datasets_layer
+
+    flags = options.flags_given(arguments, RunOptions) | options.given(arguments, "only", "report")
+    layers = [
+        read_settings(arguments.config),
+        flags | {"set": options.parse_settings(arguments.set)},
+    ]
+    if truth := options.truth_options(arguments):
+        has_paths = not truth.keys().isdisjoint(PATHS)
+        named = datasets_layer(truth | {"dataset": arguments.datasets}) if has_paths else {}
+        layers.append(named or _for_every_dataset(truth, resolve(*layers)))
+    return layers
 
 
 def _for_every_dataset(reading: dict[str, Any], config: "Config") -> dict[str, Any]:
@@ -103,36 +124,53 @@ def _for_every_dataset(reading: dict[str, Any], config: "Config") -> dict[str, A
 
 
 def _run(
-    layers: list[dict[str, Any]], arguments: argparse.Namespace, snakemake: Sequence[str] = ()
+    read_layers: Callable[[], list[dict[str, Any]]],
+    arguments: argparse.Namespace,
+    config_file: Path | None,
+    snakemake: Sequence[str] = (),
 ) -> int:
     from salbench.cli.progress import progress_display
-    from salbench.pipeline.config import check_not_replaced, resolve
+    from salbench.pipeline.config import check_not_replaced, output_folder, resolve
     from salbench.pipeline.launch import JobError, launch
     from salbench.pipeline.progress import Estimator
     from salbench.pipeline.run import Run
-    from salbench.pipeline.snakefile import read_arguments
+    from salbench.pipeline.snakefile import Attempt
 
-    forced = read_arguments(snakemake).forced
-    with Run(resolve(*layers), forced=forced, overwrite=arguments.overwrite) as run:
-        check_not_replaced(getattr(arguments, "config", None), run.config)
-        estimator = Estimator(run, arguments.cores)
+    def open_run() -> Run:
+        run = Run(resolve(*read_layers()), overwrite=arguments.overwrite)
+        check_not_replaced(config_file, run.config)
+        return run
+
+    if not snakemake:  # otherwise it may be a dry run, and the Snakefile marks the folder
+        _mark_unfinished(config_file, arguments.out)
+    attempt = Attempt.of(
+        output_folder([config_file] if config_file else [], arguments.out), open_run
+    )
+    with attempt.run or nullcontext() as run:
+        estimator = Estimator(run, arguments.cores) if run else None
         try:
             with progress_display() as display:
-                run.say = display.say
-                launch(run, arguments.cores, snakemake, lambda: display.update(*estimator.state()))
+
+                def show() -> None:
+                    if estimator:
+                        display.update(*estimator.state())
+
+                if run:
+                    run.say = display.say
+                launch(attempt, arguments.cores, snakemake, show)
         except JobError as error:
             print(f"salbench: {error}", file=sys.stderr)
             return 1
-        if not run.token or "pending" not in vars(run):  # it only looked, or only fetched
+        if not run or not run.is_prepared:  # it was a dry run, or it only fetched
             return 0
-        if not snakemake and {job.stage for job in run.pending.values()} <= run.idle_stages():
-            retimed = ", but disturbed times were measured again" * bool(run.pending)
+        if not snakemake and run.had_nothing_to_do():
+            retimed = ", but disturbed times were measured again" if run.pending else ""
             print(f"Nothing to be done: the results are up to date{retimed}.\n")
         return conclude(run)
 
 
 def conclude(run: "Run", *, quiet: bool = False) -> int:
-    """Show the results, and then what failed. Returns the exit code."""
+    """Show the results, and then what failed. Return the exit code."""
     from rich.console import Console
 
     from salbench.reports.terminal import summary_tables

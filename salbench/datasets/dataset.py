@@ -74,24 +74,6 @@ class Dataset:
         return list(dict.fromkeys(files))
 
     @property
-    def settings(self) -> dict[str, Any]:
-        """What else a score depends on, as JSON without paths."""
-        if self.kind == "objects":
-            return {"scale": self.mask_scale, "void": self.options.void}
-        if self.truth_format == "densities":
-            return {"format": self.truth_format}
-        by_file = {"file"} & {title.lower() for title in self.options.titles.values()}
-        return {
-            "format": self.truth_format,
-            "options": self.options.given(),
-            "sigma": self.sigma,
-            "names": self.names,
-            "shapes": {name: list(shape) for name, shape in self.shapes.items()},
-            "densities": bool(self.density_files),
-            "tables": [Path(file).stem for file in self.tables] if by_file else [],
-        }
-
-    @property
     def departures(self) -> dict[str, Any]:
         """The options that change what is scored, other than those that format 1 records."""
         given = self.options.given() | ({"densities": True} if self.density_files else {})
@@ -123,6 +105,10 @@ class Dataset:
         """The files in a method's folder that belong to no image."""
         matched = match_files([*self.names, *self.skipped], folder, allow_missing=True)
         return max(count_images(folder) - len(matched), 0)
+
+    def photo_file(self, name: str) -> str:
+        """Return an image's photo, even if the image is left out of the scores."""
+        return self.images[name] if name in self.images else self.skipped_photos[name]
 
     def read_photo(self, name: str) -> np.ndarray:
         return read_photo(self.images[name])

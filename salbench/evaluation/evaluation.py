@@ -1,4 +1,4 @@
-"""The scores of one set of maps."""
+"""The scores of one set of maps, and the remarks that belong beside them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,13 +6,36 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from salbench.datasets.dataset import Dataset
-from salbench.errors import InputError, keeping_warning_filters
+from salbench.datasets.pairing import some
+from salbench.errors import public_call
 from salbench.metrics import Scores
-from salbench.metrics.fixations.protocols import FixationProtocol
 
 if TYPE_CHECKING:
     import pandas as pd
+
+SPARE_MAPS = "maps without ground truth"
+_NO_MAP = "images without a map"
+# What is counted of one method's maps. The other counts are the same for every method.
+_OF_THE_MAPS = ("constant maps", SPARE_MAPS)
+
+
+@dataclass(frozen=True)
+class Count:
+    """How often something unusual occurred. As text it reads "empty masks: 2 (002, 017)"."""
+
+    what: str
+    number: int
+    examples: str = ""
+
+    def __str__(self) -> str:
+        text = f"{self.what}: {self.number}"
+        return f"{text} ({self.examples})" if self.examples else text
+
+
+def counts_as_dict(counts: Iterable[Count]) -> dict[str, int]:
+    """Return counts as `--json` prints them, under keys such as `empty_masks`."""
+    # The images without a map are listed under a key of their own.
+    return {each.what.replace(" ", "_"): each.number for each in counts if each.what != _NO_MAP}
 
 
 @dataclass(frozen=True)
@@ -23,22 +46,15 @@ class Evaluation:
     scores: dict[str, float]
     names: list[str] = field(repr=False)  # of the images, in the order of `per_image`
     details: Scores = field(repr=False, compare=False)
+    available: int = field(default=0, repr=False)  # images with ground truth, scored or not
     missing: list[str] = field(default_factory=list, repr=False)  # images without a map
     ignored: dict[str, int] = field(default_factory=dict, repr=False)  # what was left out, counted
-    notes: list[str] = field(default_factory=list, repr=False)
+    notes: list[str] = field(default_factory=list, repr=False)  # sentences on the data set
     ig_baseline: str = field(default="", repr=False)  # what `ig` is measured from
+    corrections: list[str] = field(default_factory=list, repr=False)  # see `corrections.py`
     fitted: "Evaluation | None" = field(default=None, repr=False)  # with `fit=True`
     learned: dict[str, Any] = field(default_factory=dict, repr=False)  # from these fixations
     caveat: str = field(default="", repr=False)  # how it was learned
-
-    @classmethod
-    def of(cls, scores: Scores, names: Iterable[str], **remarks: Any) -> "Evaluation":
-        if len(scores.special_cases().get("images without fixations", ())) == len(scores):
-            raise InputError("none of the images has any fixations")
-        if isinstance(scores.protocol, FixationProtocol) and "ig" in scores.metrics:
-            remarks["ig_baseline"] = remarks.get("ig_baseline") or scores.protocol.baseline_label
-            remarks["notes"] = [*remarks.get("notes", []), f"IG is over {remarks['ig_baseline']}."]
-        return cls(scores.protocol.name, scores.summary(), list(names), scores, **remarks)
 
     def __getitem__(self, metric: str) -> float:
         return self.scores[metric]
@@ -47,48 +63,54 @@ class Evaluation:
     def images(self) -> int:
         return len(self.names)
 
+    @property
+    def remarks(self) -> list[str]:
+        """All that a reader of these scores should know, as `Results.remarks` gives it."""
+        return [*self.notes, *map(str, self.data_counts()), *map(str, self.map_counts())]
+
+    def data_counts(self) -> list[Count]:
+        """Count what is unusual in the data, such as empty masks."""
+        return [count for count in self._counts() if count.what not in _OF_THE_MAPS]
+
+    def map_counts(self) -> list[Count]:
+        """Count what is unusual in this method's maps, such as constant ones."""
+        return [count for count in self._counts() if count.what in _OF_THE_MAPS]
+
     def per_image(self) -> dict[str, np.ndarray]:
-        """What the intervals resample: one value per image, whose mean is the score."""
+        """Return what the intervals resample: one value per image, whose mean is the score."""
         return self.details.per_image()
 
-    @keeping_warning_filters
+    @public_call
     def to_frame(self) -> "pd.DataFrame":
-        """Each image's own scores: the column `image`, and one per metric."""
+        """Return each image's own scores: the column `image`, and one per metric."""
         import pandas as pd
 
         return pd.DataFrame({"image": self.names} | self.details.own())
 
     def curves(self) -> dict[str, np.ndarray]:
-        """The mean curves, by name."""
+        """Return the mean curves, by name."""
         return self.details.curves()
 
     def special_cases(self) -> dict[str, list[str]]:
-        """The names of the images with an empty mask, a constant map and the like."""
+        """Return the names of the images with an empty mask, a constant map and the like."""
         cases = self.details.special_cases()
         return {case: [self.names[i] for i in indices] for case, indices in cases.items()}
 
     def as_dict(self) -> dict[str, Any]:
-        """What `salbench evaluate --json` prints."""
+        """Return what `salbench evaluate --json` prints."""
         result = {"protocol": self.protocol, "images": self.images, "scores": self.scores}
         extras = {"ig_baseline": self.ig_baseline, "caveat": self.caveat, "learned": self.learned}
         result |= {key: value for key, value in extras.items() if value}
         if self.fitted:
             result["fitted"] = self.fitted.as_dict()
-        if self.missing:
+        if self.images < self.available:
             result |= {"subset": True, "missing": self.missing}
-        counts = {case: len(names) for case, names in self.special_cases().items()} | self.ignored
-        if counts:
-            result["counts"] = {case.replace(" ", "_"): count for case, count in counts.items()}
+        if counts := counts_as_dict(self._counts()):
+            result["counts"] = counts
         return result
 
-
-def remarks_on(dataset: Dataset, scores: Scores) -> list[str]:
-    """What a reader of these scores should know about the ground truth."""
-    remarks = list(dataset.remarks)
-    if isinstance(scores.protocol, FixationProtocol) and not dataset.density_files:
-        remarks.append(
-            scores.protocol.describe_density(dataset.options.sigma_pixels, dataset.sigma)
-        )
-    return remarks + [
-        f"{name} is absent: it cannot leave out void pixels." for name in scores.left_out()
-    ]
+    def _counts(self) -> list[Count]:
+        named = {_NO_MAP: self.missing} | self.special_cases()
+        counts = [Count(what, len(names), some(names, limit=3)) for what, names in named.items()]
+        counts += [Count(what, number) for what, number in self.ignored.items()]
+        return [count for count in counts if count.number]

@@ -1,28 +1,55 @@
 """Scoring arrays as they come, as in a training loop."""
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
 
 from salbench.arrays import as_array, as_plane
-from salbench.datasets.activation import Activation, activated
-from salbench.errors import InputError
+from salbench.datasets.activation import Activation, Reading, Returns
+from salbench.datasets.formats.masks import Scale, inversion_remarks, is_empty, stored_mask
+from salbench.errors import InputError, public_call
+from salbench.evaluation.assembling import Facts, assemble
 from salbench.evaluation.evaluation import Evaluation
-from salbench.metrics import Mask, ModelDensity, Protocol, Scores, find_protocol, measure, stack
+from salbench.evaluation.request import MetricChoice, Request
+from salbench.evaluation.scoring import Measurement, as_saliency, measure_map
+from salbench.metrics import Fixations, Mask, ModelDensity, Protocol, find_protocol, stack
 from salbench.metrics.scores import Statistics, Truth, kind_of
 
 
-class _Image(NamedTuple):
-    name: str | None  # None: it is known by its place, which merging can change
-    statistics: Statistics | None  # None: an empty mask that is skipped
+@dataclass(frozen=True)
+class _Settings:
+    metrics: MetricChoice
+    reading: Reading
+    void: float | None
+    skip_empty: bool
+    by_sequence: bool
+
+
+@dataclass(frozen=True)
+class _Image:
+    """What is kept of one image.
+
+    A dim mask, such as one of 0 and 64, is empty among bright masks and an object among dim ones.
+    The other masks may come later, so it is measured both ways.
+    """
+
+    name: str | None  # None if it is known by its place, which merging can change
+    statistics: Statistics | None  # None for an empty mask that is skipped
+    mask_scale: Scale | None = None
+    among_dim_masks: Statistics | InputError | None = None
+    looks_inverted: bool | None = None
+    sigmas: tuple[float | None, float | None] | None = None
 
 
 class Evaluator:
     """Scores arrays or tensors as they come, keeping about 4 kB for each image and no pixels.
 
-    `activation` is "sigmoid" for logits, "exp" for log-densities, or "none" for values that only
-    look like those. `void` is the value of the pixels to leave out of masks given as arrays.
-    `skip_empty` leaves out the masks that have no object. An evaluator can be pickled.
+    It gives the scores and remarks that `evaluate` gives for the same arrays in files, and its
+    options mean the same. An evaluator can be pickled.
 
     >>> evaluator = Evaluator("pysod")
     >>> evaluator.add(np.eye(4), np.eye(4))
@@ -30,23 +57,27 @@ class Evaluator:
     0.0
     """
 
+    @public_call
     def __init__(
         self,
         protocol: str | Protocol | None = None,
         *,
         metrics: Iterable[str] | None = None,
         activation: Activation | None = None,
+        returns: Returns | None = None,
         void: float | None = None,
         skip_empty: bool = False,
+        by_sequence: bool = False,
     ) -> None:
         self._protocol = None if protocol is None else find_protocol(protocol)
         metrics = [metrics] if isinstance(metrics, str) else metrics
-        self._metrics = None if metrics is None else tuple(metrics)
-        self._activation, self._void, self._skip_empty = activation, void, skip_empty
+        chosen = MetricChoice(None if metrics is None else tuple(metrics))
+        reading = Reading(activation, returns)
+        self._settings = _Settings(chosen, reading, void, skip_empty, by_sequence)
         self._images: list[_Image] = []
 
     def __len__(self) -> int:
-        """The number of images added."""
+        """Return the number of images added."""
         return len(self._images)
 
     def add(self, saliency: Any, truth: Any, name: str | None = None) -> None:
@@ -58,24 +89,32 @@ class Evaluator:
 
         Tensors may be on any device and of any precision. After an error, none is added.
         """
-        maps, masks = _items(maps, "maps"), _items(masks, "masks")
-        labels = [None] * len(maps) if names is None else _names(names)
+        maps, masks = _split_batch(maps, "maps"), _split_batch(masks, "masks")
+        labels = [None] * len(maps) if names is None else _as_names(names)
         for what, count in (("masks", len(masks)), ("names", len(labels))):
             if count != len(maps):
                 raise InputError(f"the batch has {len(maps)} maps and {count} {what}")
-        protocol, images = self._protocol, []
-        for place, (saliency, truth, name) in enumerate(zip(maps, masks, labels, strict=True)):
-            try:
-                if not isinstance(truth, Truth) and (not protocol or protocol.kind == "objects"):
-                    truth = self._mask(truth)
-                protocol = find_protocol(protocol, kind_of(truth))
-                images.append(_Image(name, self._measure(saliency, truth, protocol)))
-            except InputError as error:
-                cause = re.sub(r"--activation (\w+)", r'activation="\1"', str(error))
-                raise InputError(f"image {name or len(self) + place}: {cause}") from None
+        if self._settings.by_sequence and names is None:
+            raise InputError('by_sequence needs the images\' names, such as "clip/0001"')
+
+        protocol = self._protocol
+        images: list[_Image] = []
+        for saliency, truth, name in zip(maps, masks, labels, strict=True):
+            with _naming_the_image(name or len(self) + len(images)):
+                is_bare_mask = not isinstance(truth, Truth) and (
+                    protocol is None or protocol.kind == "objects"
+                )
+                protocol = find_protocol(protocol, "objects" if is_bare_mask else kind_of(truth))
+                if is_bare_mask:
+                    images.append(self._with_bare_mask(name, saliency, truth, protocol))
+                else:
+                    sigmas = truth.sigmas if isinstance(truth, Fixations) else None
+                    statistics = self._measure(saliency, truth, protocol)
+                    images.append(_Image(name, statistics, sigmas=sigmas))
         self._protocol = protocol
         self._images += images
 
+    @public_call
     def merge(self, *others: "Evaluator", drop_repeats: bool = False) -> Self:
         """Take in the others' images, exactly as if they were added here next, and return this.
 
@@ -84,61 +123,91 @@ class Evaluator:
         """
         everyone: list[Evaluator] = [self, *others]
         protocols = {each._protocol for each in everyone} - {None}
-        settings = {
-            (each._metrics, each._activation, each._void, each._skip_empty) for each in everyone
-        }
-        if len(protocols) > 1 or len(settings) > 1:
+        if len(protocols) > 1 or len({each._settings for each in everyone}) > 1:
             raise InputError("only evaluators with the same protocol, metrics and options merge")
         images = [image for each in everyone for image in each._images]
         if drop_repeats:
             if any(image.name is None for image in images):
                 raise InputError("drop_repeats needs the images' names; pass them to add_batch")
-            first: dict[str | None, _Image] = {}
-            images = [
-                first.setdefault(each.name, each) for each in images if each.name not in first
-            ]
+            first_by_name: dict[str | None, _Image] = {}
+            for image in images:
+                first_by_name.setdefault(image.name, image)
+            images = list(first_by_name.values())
         self._protocol, self._images = next(iter(protocols), None), images
         return self
 
     def result(self) -> Evaluation:
-        """The scores of the images so far. More can be added afterwards."""
-        scored = [
-            (str(place) if name is None else name, statistics)
-            for place, (name, statistics) in enumerate(self._images)
-            if statistics is not None
-        ]
-        measured = stack([statistics for _, statistics in scored])
-        scores = Scores(find_protocol(self._protocol), measured, self._metrics)
-        skipped = len(self) - len(scored)
-        left_out = scores.left_out() if self._metrics is None else ()
-        return Evaluation.of(
-            scores,
-            [name for name, _ in scored],
-            ignored={"skipped empty masks": skipped} if skipped else {},
-            notes=[f"{metric} cannot leave out void pixels" for metric in left_out],
+        """Return the scores of the images so far. More can be added afterwards."""
+        has_bright_mask = any(image.mask_scale == "bright" for image in self._images)
+        names, measured = [], []
+        for place, image in enumerate(self._images):
+            name = str(place) if image.name is None else image.name
+            is_among_dim_masks = image.mask_scale == "dim" and not has_bright_mask
+            statistics = image.among_dim_masks if is_among_dim_masks else image.statistics
+            if isinstance(statistics, InputError):
+                advice = "pass salbench.metrics.Mask(mask, full_scale=255)"
+                raise InputError(f"image {name}: {statistics}, or {advice}")
+            if statistics is not None:
+                names.append(name)
+                measured.append(statistics)
+        stacked = stack(measured)
+
+        sigmas = {image.sigmas for image in self._images}
+        facts = Facts(
+            names=names,
+            available=len(names),
+            notes=inversion_remarks(self._images, lambda image: image.looks_inverted),
+            left_out={"skipped empty masks": len(self) - len(names)},
+            sigmas=sigmas.pop() if len(sigmas) == 1 else None,
         )
+        request = Request(self._settings.metrics, self._settings.by_sequence)
+        return assemble(request, find_protocol(self._protocol), facts, {"maps": stacked})["maps"]
 
     def reset(self) -> None:
         """Forget every image, and keep the settings."""
         self._images = []
 
-    def _mask(self, values: Any) -> Mask:
-        if self._void is None:
-            return Mask(values)
-        plane = as_plane(values, "mask")
-        return Mask(plane, plane == self._void)
+    def _with_bare_mask(
+        self, name: str | None, saliency: Any, values: Any, protocol: Protocol
+    ) -> _Image:
+        """Measure a map against an array, which is read by the rules for mask files."""
+        stored = stored_mask(as_plane(values, "mask"), "the mask", self._settings.void)
+
+        def measure_against(grey: np.ndarray) -> Statistics | None:
+            if self._settings.skip_empty and is_empty(grey):
+                return None
+            return self._measure(saliency, Mask(grey, stored.void, full_scale=255), protocol)
+
+        statistics = measure_against(stored.on("bright"))
+        among_dim_masks: Statistics | InputError | None = None
+        if stored.scale == "dim":
+            try:
+                among_dim_masks = measure_against(stored.on("dim"))
+            except InputError as error:
+                among_dim_masks = InputError(str(error))  # without the traceback and its pixels
+        return _Image(name, statistics, stored.scale, among_dim_masks, stored.looks_inverted())
 
     def _measure(self, saliency: Any, truth: Truth, protocol: Protocol) -> Statistics | None:
+        if self._settings.skip_empty and isinstance(truth, Mask) and is_empty(truth.grey):
+            return None
+        reading = self._settings.reading
         if not isinstance(saliency, ModelDensity):
-            plane = as_plane(saliency, "map")
-            values, is_density = activated(plane, self._activation, protocol.kind)
-            saliency = ModelDensity(values) if is_density else values
-        statistics = measure(saliency, truth, protocol, self._metrics)
-        is_empty = isinstance(truth, Mask) and not statistics["objects"]
-        return None if is_empty and self._skip_empty else statistics
+            saliency = as_saliency(as_plane(saliency, "map", is_log=reading.is_log), reading, truth)
+        return measure_map(saliency, truth, Measurement(protocol, self._settings.metrics))
 
 
-def _items(batch: Any, what: str) -> Sequence[Any]:
+@contextmanager
+def _naming_the_image(name: str | int) -> Iterator[None]:
+    """Say which image an error is about, and give its advice as keywords instead of flags."""
+    try:
+        yield
+    except InputError as error:
+        cause = re.sub(r"--activation (\w+)", r'activation="\1"', str(error))
+        cause = re.sub(r"--void[ =]", "void=", cause)
+        raise InputError(f"image {name}: {cause}") from None
+
+
+def _split_batch(batch: Any, what: str) -> Sequence[Any]:
     if isinstance(batch, Truth | ModelDensity):
         raise InputError(f"add_batch takes a list of {what}; use add for one image")
     if not hasattr(batch, "shape"):
@@ -152,8 +221,8 @@ def _items(batch: Any, what: str) -> Sequence[Any]:
     return list(array)
 
 
-def _names(names: Any) -> list[Any]:
-    """A data loader turns numbers into a tensor."""
+def _as_names(names: Any) -> list[Any]:
+    """Return the names as text. A data loader turns numbers into a tensor."""
     if isinstance(names, str):
         raise InputError("names is a list, with one name for each image")
     return [str(name) for name in (names.tolist() if hasattr(names, "tolist") else names)]

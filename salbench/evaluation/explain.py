@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from salbench.errors import InputError
-from salbench.evaluation.folders import Folders, Location
-from salbench.evaluation.scoring import Request
+from salbench.evaluation.assembling import assemble
+from salbench.evaluation.densities.names import is_reference
+from salbench.evaluation.folders import Folders, split_keywords
+from salbench.evaluation.request import MetricChoice
+from salbench.evaluation.scoring import Measurement, measure_methods, statistics_of
+from salbench.evaluation.truth import open_truth
 from salbench.metrics import DEFAULT_PROTOCOLS, PROTOCOLS, find_protocol
 
 _F = ("max_f", "mean_f", "adaptive_f", "oracle_f", "weighted_f")
@@ -71,34 +76,42 @@ class Candidate:
 class Explanation:
     figure: float
     images: int
-    missing: int  # images without a map
+    missing: int  # images that were not scored
     candidates: list[Candidate]  # the metric that was asked for comes first
 
 
 def explain(
-    maps: Location,
-    metric: str,
-    figure: str | float,
-    *,
-    cores: int = 1,
-    **options: Any,
+    maps: str | Path, metric: str, figure: str | float, *, cores: int = 1, **keywords: Any
 ) -> Explanation:
-    """Score `metric` and its namesakes under every convention.
+    """Score `metric`, and the metrics that papers print under its label, under every convention.
 
-    Give `figure` as printed, such as "0.840" or "84.0": its last digit sets the tolerance.
+    Give `figure` as printed, such as "0.840" or "84.0": its last digit sets the tolerance. The
+    keywords are those of `evaluate`.
     """
     target, last_digit = _parse(str(figure), metric)
-    folders = Folders([maps], **options)
-    truth, files = folders.dataset, folders.sources[0].files
-    find_protocol(None, truth.kind).check_metrics([metric])
-    family = next((names for names in _FAMILIES[truth.kind] if metric in names), (metric,))
-    changes, requests = zip(*_conventions(truth.kind, family), strict=True)
-    measured = folders.measure(requests, cores)[0]
-    values = {
-        (name, scores.protocol.name, change): value
-        for change, scores in zip(changes, measured, strict=True)
-        for name, value in scores.summary().items()
-    }
+    if is_reference(maps):
+        raise InputError(f"explain takes a folder of maps; score {maps} with `salbench evaluate`")
+    if metric == "ig_explained":
+        raise InputError("explain takes a metric of one method's maps, which ig_explained is not")
+    opened, *others = Folders([maps], *split_keywords(keywords)).opened.values()
+    if others:
+        raise InputError("explain takes one data set")
+    kind, names = opened.dataset.kind, opened.selection.names
+    find_protocol(None, kind).check_metrics([metric])
+    family = next((each for each in _FAMILIES[kind] if metric in each), (metric,))
+
+    changes, measurements = zip(*_conventions(kind, family), strict=True)
+    truth_of, methods = open_truth(opened.dataset), list(opened.maps.values())
+    (outcome,) = measure_methods(truth_of, names, methods, measurements, cores)
+    values = {}
+    for change, (protocol, metrics), statistics in zip(
+        changes, measurements, statistics_of(outcome), strict=True
+    ):
+        request = replace(opened.request, metrics=metrics)
+        evaluation = assemble(request, protocol, opened.facts, {"maps": statistics})["maps"]
+        for name, value in evaluation.scores.items():
+            values[name, protocol.name, change] = value
+
     candidates = [
         Candidate(name, protocol, change, value, value - target, _gives(value, target, last_digit))
         for (name, protocol, change), value in values.items()
@@ -106,21 +119,22 @@ def explain(
         if not change or abs(value - values[name, protocol, ""]) > 1e-9
     ]
     candidates.sort(key=lambda each: (each.metric != metric, family.index(each.metric)))
-    return Explanation(target, len(files), len(truth.names) - len(files), candidates)
+    return Explanation(target, len(names), len(opened.dataset.names) - len(names), candidates)
 
 
-def _conventions(kind: str, family: tuple[str, ...]) -> Iterator[tuple[str, Request]]:
+def _conventions(kind: str, family: tuple[str, ...]) -> Iterator[tuple[str, Measurement]]:
+    """Yield each protocol, and then each single change to the main ones, with its label."""
     for protocol in PROTOCOLS.values():
         if protocol.kind == kind:
-            yield "", (protocol, family)
+            yield "", Measurement(protocol, MetricChoice(family))
     for base in _BASES[kind]:
         for label, fields, affected in _CHANGES[kind]:
             if metrics := tuple(name for name in family if name in (affected or family)):
-                yield label, (replace(PROTOCOLS[base], **fields), metrics)
+                yield label, Measurement(replace(PROTOCOLS[base], **fields), MetricChoice(metrics))
 
 
 def _parse(text: str, metric: str) -> tuple[float, float]:
-    """The figure and the unit of its last digit. A percentage becomes a fraction."""
+    """Return the figure and the unit of its last digit. A percentage becomes a fraction."""
     text = text.strip().replace(",", ".").replace("−", "-")
     try:
         number = Decimal(text.removesuffix("%"))
@@ -133,5 +147,6 @@ def _parse(text: str, metric: str) -> tuple[float, float]:
 
 
 def _gives(value: float, figure: float, last_digit: float) -> bool:
+    """Return whether rounding or cutting the value gives the printed figure."""
     excess = value - figure if figure >= 0 else figure - value
     return -last_digit / 2 <= excess < last_digit

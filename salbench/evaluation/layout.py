@@ -1,92 +1,97 @@
-"""Which folders hold which data set's ground truth and maps."""
+"""Telling which data sets a user's options name, and which images form a sequence."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from salbench.datasets.catalogue import standard_name
-from salbench.datasets.dataset import Dataset
 from salbench.datasets.options import PATHS
-from salbench.datasets.pairing import IMAGE_SUFFIXES
 from salbench.errors import InputError
 
 
+def sequence_of(image: str) -> str:
+    """Return an image's subfolder. The frames of a video lie in one folder for each sequence."""
+    return image.rpartition("/")[0]
+
+
 def sequences_of(images: Iterable[str]) -> list[str]:
-    """A video's frames lie in a folder for each sequence."""
-    return [name.rpartition("/")[0] for name in images]
+    return [sequence_of(image) for image in images]
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    """Return a key for sorting that puts frame 2 before frame 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
+
+
+def frames_by_sequence(images: Iterable[str]) -> dict[str, list[str]]:
+    """Group images by their subfolder, each group in natural order."""
+    sequences: dict[str, list[str]] = {}
+    for image in sorted(images, key=natural_order):
+        sequences.setdefault(sequence_of(image), []).append(image)
+    return sequences
 
 
 def same_name(one: str, other: str) -> bool:
-    """Of two data sets: in any case, and for a standard one in any usual spelling."""
+    """Return whether two names mean one data set: in any case, or in any usual spelling."""
     return (standard_name(one) or one.casefold()) == (standard_name(other) or other.casefold())
 
 
-def folder_for(method: Path, dataset: str) -> Path:
-    """The subfolder that is named after the data set, or else the method's folder itself."""
-    if not method.is_dir():
-        raise InputError(f"cannot read the folder {method}: there is no such folder")
-    if dataset and (method / dataset).is_dir():
-        return method / dataset
-    found = sorted(each for each in method.glob("*/") if dataset and same_name(each.name, dataset))
-    if len(found) > 1:
-        raise InputError(f"{found[0]} and {found[1]} could both be the maps for {dataset}")
-    return found[0] if found else method
-
-
-def has_own_images(folder: Path) -> bool:
-    files = (path for path in folder.iterdir() if not path.name.startswith("."))
-    return any(path.suffix.lower() in IMAGE_SUFFIXES for path in files)
-
-
-def holds_maps_for(folder: Path, dataset: Dataset) -> bool:
-    """Not if it has only subfolders, and those are other data sets' rather than this one's."""
-    subfolders = {name.partition("/")[0] for name in dataset.names if "/" in name}
-    return has_own_images(folder) or any((folder / name).is_dir() for name in subfolders)
-
-
 def truth_by_name(options: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """The options of each data set, where `dataset` and the paths may each name several.
+    """Split the options for ground truth into those of each data set.
 
-    Several are a list of DIR and NAME=DIR, or a mapping of names to folders.
+    `dataset` and the paths may each name several data sets: as a list of DIR and NAME=DIR, or as a
+    mapping of names to folders. The other options apply to all of them.
     """
-    options = {key: value for key, value in options.items() if value is not None}
-    paths = {key: _named(options.pop(key), key) for key in PATHS if key in options}
-    standard = options.pop("dataset", [])
-    sets = {
-        name: {"dataset": name} for name in ([standard] if isinstance(standard, str) else standard)
-    }
-    for key in (
-        ("masks", "fixations") if sets or paths.keys() - {"densities", "images"} else ("densities",)
-    ):
+    shared = {key: value for key, value in options.items() if value is not None}
+    paths = {key: _paths_by_name(shared.pop(key), key) for key in PATHS if key in shared}
+    standard = shared.pop("dataset", [])
+    standard_names = [standard] if isinstance(standard, str) else standard
+    datasets = {name: {"dataset": name} for name in standard_names}
+
+    # Densities are a data set by themselves only if there is no other ground truth.
+    has_other_truth = datasets or "masks" in paths or "fixations" in paths
+    for key in ("masks", "fixations") if has_other_truth else ("densities",):
         for name, path in paths.pop(key, {}).items():
-            if name in sets:
+            if name in datasets:
                 raise InputError(f"two data sets are called {name}; name one with NAME=DIR")
-            sets[name] = {key: path}
-    for key, named in paths.items():
-        for name, path in named.items():
-            if name not in sets and len(sets) > 1:
+            datasets[name] = {key: path}
+
+    # The paths that are left, such as the photos, are added to a data set.
+    for key, by_name in paths.items():
+        for name, path in by_name.items():
+            if name in datasets:
+                datasets[name][key] = path
+            elif len(datasets) > 1:
                 raise InputError(f"say which data set --{key} {path} belongs to, as NAME={path}")
-            for each in [name] if name in sets else sets:
-                sets[each][key] = path
-    return {name: options | each for name, each in sets.items()}
+            else:
+                for only_dataset in datasets.values():
+                    only_dataset[key] = path
+    return {name: shared | own for name, own in datasets.items()}
 
 
-def _named(given: Any, key: str) -> dict[str, Any]:
+def _paths_by_name(given: Any, key: str) -> dict[str, Any]:
     if isinstance(given, Mapping):
         return {name: Path(path).expanduser() for name, path in given.items()}
-    named: dict[str, Path] = {}
-    for each in given if isinstance(given, list | tuple) else [given]:
-        name, equals, rest = str(each).partition("=")
-        if equals and "/" not in name and not Path(each).exists():
-            path = Path(rest).expanduser()
-        else:
-            path = Path(each)
-            name = path.stem if path.is_file() else path.name.strip(".") or path.resolve().name
-        if other := next(
-            (folder for known, folder in named.items() if same_name(known, name)), None
-        ):
-            raise InputError(
-                f"{other} and {path} are both called {name}; name them, as in --{key} NAME={path}"
-            )
-        named[name] = path
-    return named
+    paths: dict[str, Path] = {}
+    for text in given if isinstance(given, list | tuple) else [given]:
+        name, path = _name_and_path(str(text))
+        for known, other in paths.items():
+            if same_name(known, name):
+                raise InputError(
+                    f"{other} and {path} are both called {name}; "
+                    f"name them, as in --{key} NAME={path}"
+                )
+        paths[name] = path
+    return paths
+
+
+def _name_and_path(text: str) -> tuple[str, Path]:
+    """Read NAME=DIR, or name a plain path after its file or folder."""
+    name, equals, rest = text.partition("=")
+    if equals and "/" not in name and not Path(text).exists():
+        return name, Path(rest).expanduser()
+    path = Path(text)
+    if path.is_file():
+        return path.stem, path
+    return path.name.strip(".") or path.resolve().name, path

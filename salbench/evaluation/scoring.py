@@ -1,139 +1,185 @@
-"""The one scoring loop: maps against one data set's ground truth."""
+"""The one scoring loop: several methods' maps against one data set's ground truth."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from typing import Protocol as Interface
 
 import numpy as np
 
 from salbench import workers
-from salbench.datasets.activation import Activation, activated
+from salbench.arrays import refuse_coordinates
+from salbench.datasets.activation import Reading
 from salbench.datasets.images import read_map
 from salbench.errors import InputError
-from salbench.evaluation.readings import reading_of
+from salbench.evaluation.corrections import UNDECLARED_DENSITY
+from salbench.evaluation.request import MetricChoice
 from salbench.metrics import ModelDensity, Protocol, measure, stack
 from salbench.metrics.scores import Statistics, Truth, concatenate, kind_of
 from salbench.threads import one_thread
 
-# A protocol and the metrics wanted under it; None for its own.
-Request = tuple[Protocol, Sequence[str] | None]
-# A source's statistics by request, or what was wrong with its maps or their ground truth.
-Outcome = list[Statistics] | InputError
-
+IS_DENSITY = "is_density"  # the statistic that says whether a map was scored as a density
 MAX_ASPECT_ERROR = 0.02
 _IMAGES_PER_PART = 20
 _BYTES_PER_WORKER = 400_000  # of maps; fewer do not repay starting a process
 
+Saliency = np.ndarray | ModelDensity
+# A method's statistics for each measurement, or what was wrong with its maps or the ground truth.
+Outcome = list[Statistics] | InputError
 
-class Source(Interface):
-    """Whatever can be scored on an image."""
 
-    def measure(self, name: str, truth: Truth, requests: Sequence[Request]) -> list[Statistics]:
-        """Statistics by request; none for an image that the source lacks."""
+class Measurement(NamedTuple):
+    """The metrics to measure under one protocol."""
+
+    protocol: Protocol
+    metrics: MetricChoice
+
+
+def as_saliency(values: np.ndarray, reading: Reading, truth: Truth) -> Saliency:
+    """Return a map's values in the form that the metrics take."""
+    refuse_coordinates(values, truth.shape)
+    activated = reading.apply(values, kind_of(truth))
+    return ModelDensity(activated.values) if activated.is_density else activated.values
+
+
+def measure_map(
+    saliency: Saliency, truth: Truth, measurement: Measurement, reading: Reading | None = None
+) -> Statistics:
+    """Return one image's statistics. `reading` is how the map was read, if it is a user's."""
+    protocol, metrics = measurement
+    statistics = measure(saliency, truth, protocol, metrics.to_measure(protocol, truth))
+    is_density = isinstance(saliency, ModelDensity)
+    statistics[IS_DENSITY] = np.array(is_density)
+    if reading and not reading.says_density and kind_of(truth) == "fixations":
+        statistics[UNDECLARED_DENSITY] = np.array(is_density)
+    return statistics
+
+
+class Scorable(Interface):
+    """A method as the scoring loop sees it."""
+
+    def measure(
+        self, name: str, truth: Truth, measurements: Sequence[Measurement]
+    ) -> list[Statistics]:
+        """Return one image's statistics for each measurement."""
 
     def size(self) -> int:
-        """Roughly how many bytes it reads, as a measure of work."""
+        """Return roughly how many bytes it reads, as a measure of work."""
 
 
 @dataclass(frozen=True)
 class MapFiles:
+    """A method whose maps are files."""
+
     files: Mapping[str, str | Path]  # by image
-    activation: Activation | None = None
-    is_density: bool = False
-    # Of the photos that the maps were made from, where that is known.
+    reading: Reading = field(default_factory=Reading)
+    # The shapes of the photos that the maps were made from, where they are known.
     photo_shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
-    @classmethod
-    def declared(
-        cls, files: Mapping[str, str | Path], activation: Activation | None, returns: str | None
-    ) -> "MapFiles":
-        return cls(files, *reading_of(activation, returns))
+    def read(self, name: str, truth: Truth) -> Saliency:
+        values = read_map(self.files[name], is_log=self.reading.is_log)
+        with self._naming_the_file(name):
+            return as_saliency(values, self.reading, truth)
 
-    def read(self, name: str, kind: str) -> np.ndarray | ModelDensity:
-        """An image's map as the metrics take it."""
-        values = read_map(self.files[name])
-        with self._named(name):
-            values, _ = activated(values, self.activation, kind)
-            return ModelDensity(values) if self.is_density and kind == "fixations" else values
-
-    def measure(self, name: str, truth: Truth, requests: Sequence[Request]) -> list[Statistics]:
-        if name not in self.files:
-            return []
+    def measure(
+        self, name: str, truth: Truth, measurements: Sequence[Measurement]
+    ) -> list[Statistics]:
         if name in self.photo_shapes:
             _check_aspect(name, self.photo_shapes[name], truth.shape)
-        saliency = self.read(name, kind_of(truth))
-        with self._named(name):
-            return [measure(saliency, truth, *request) for request in requests]
+        saliency = self.read(name, truth)
+        with self._naming_the_file(name):
+            return [measure_map(saliency, truth, each, self.reading) for each in measurements]
+
+    def size(self) -> int:
+        first = Path(next(iter(self.files.values())))
+        first_size = first.stat().st_size if first.exists() else 0
+        return len(self.files) * max(first_size, 4000)
 
     @contextmanager
-    def _named(self, name: str) -> Iterator[None]:
+    def _naming_the_file(self, name: str) -> Iterator[None]:
         try:
             yield
         except InputError as error:
             raise InputError(f"{self.files[name]}: {error}") from None
 
-    def size(self) -> int:
-        first = Path(next(iter(self.files.values())))
-        return len(self.files) * max(first.stat().st_size if first.exists() else 0, 4000)
 
-
-def measure_sources(
+def measure_methods(
     truth_of: Callable[[str], Truth],
     names: Sequence[str],
-    sources: Sequence[Source],
-    requests: Sequence[Request],
+    methods: Sequence[Scorable],
+    measurements: Sequence[Measurement],
     cores: int = 1,
 ) -> list[Outcome]:
-    """Each ground truth is read once, for all the sources. No score depends on the cores."""
+    """Measure every method on the named images, and return each method's outcome.
+
+    Each ground truth is read once, for all the methods. No score depends on the cores.
+    """
     if cores < 1:
         raise InputError(f"the number of cores must be at least 1, not {cores}")
-    cores = min(cores, sum(s.size() for s in sources) * len(requests) // _BYTES_PER_WORKER)
+    work = sum(method.size() for method in methods) * len(measurements)
+    cores = min(cores, work // _BYTES_PER_WORKER)
     step = min(_IMAGES_PER_PART, 1 + len(names) // 16)
-    parts = [(start, names[start : start + step]) for start in range(0, len(names), step)]
-    measured = workers.in_order(partial(_measure_part, truth_of, sources, requests), parts, cores)
-    return [_joined(outcomes) for outcomes in zip(*measured, strict=True)]
+    parts = [_Part(start, names[start : start + step]) for start in range(0, len(names), step)]
+    measure_part = partial(_measure_part, truth_of, methods, measurements)
+    by_part = workers.in_order(measure_part, parts, cores)
+    return [_join_parts(outcomes) for outcomes in zip(*by_part, strict=True)]
+
+
+def statistics_of(outcome: Outcome) -> list[Statistics]:
+    """Return an outcome's statistics, or raise its error."""
+    if isinstance(outcome, InputError):
+        raise outcome
+    return outcome
+
+
+class _Part(NamedTuple):
+    """The images that a worker takes at a time."""
+
+    start: int
+    names: Sequence[str]
 
 
 def _measure_part(
     truth_of: Callable[[str], Truth],
-    sources: Sequence[Source],
-    requests: Sequence[Request],
-    part: tuple[int, Sequence[str]],
+    methods: Sequence[Scorable],
+    measurements: Sequence[Measurement],
+    part: _Part,
 ) -> list[Outcome]:
-    rows: list[list[list[Statistics]]] = [[] for _ in sources]
+    by_method: list[list[list[Statistics]]] = [[] for _ in methods]
     errors: dict[int, InputError] = {}
     with one_thread():
-        for done, name in enumerate(part[1], part[0]):
+        for done, name in enumerate(part.names, part.start):
             workers.note({"done": done, "subject": name})
             try:
                 truth = truth_of(name)
             except InputError as error:
-                return [error for _ in sources]
-            for index, source in enumerate(sources):
+                return [error for _ in methods]
+            for index, method in enumerate(methods):
                 try:
-                    rows[index] += filter(None, [source.measure(name, truth, requests)])
+                    by_method[index].append(method.measure(name, truth, measurements))
                 except InputError as error:
                     errors.setdefault(index, error)
     return [
-        errors.get(index) or [stack(images) for images in zip(*measured, strict=True)]
-        for index, measured in enumerate(rows)
+        errors.get(index) or [stack(images) for images in zip(*by_image, strict=True)]
+        for index, by_image in enumerate(by_method)
     ]
 
 
-def _joined(parts: Sequence[Outcome]) -> Outcome:
-    sound = []
-    for part in filter(None, parts):
-        if isinstance(part, InputError):
-            return part
-        sound.append(part)
-    return [concatenate(request) for request in zip(*sound, strict=True)]
+def _join_parts(outcomes: Sequence[Outcome]) -> Outcome:
+    """Join one method's outcomes on all the parts, or return its first error."""
+    parts = []
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            return outcome
+        parts.append(outcome)
+    return [concatenate(measurement) for measurement in zip(*parts, strict=True)]
 
 
 def _check_aspect(name: str, photo: Sequence[int], truth: tuple[int, int]) -> None:
-    """Another scale is harmless, but another shape means a rotated or mismatched pair."""
+    """Refuse ground truth of another shape than its photo, which is rotated or mismatched."""
     if abs(photo[0] * truth[1] / (photo[1] * truth[0]) - 1) > MAX_ASPECT_ERROR:
         raise InputError(
             f"the ground truth of {name} is {truth[1]}×{truth[0]} "

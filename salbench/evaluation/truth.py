@@ -11,7 +11,7 @@ from salbench.metrics import Density, FixationPool, Fixations, Mask
 
 
 def open_truth(dataset: Dataset) -> Callable[[str], Mask | Fixations | Density]:
-    """A picklable function from an image's name to its ground truth."""
+    """Return a picklable function from an image's name to its ground truth."""
     if dataset.truth_format == "densities":
         return partial(_density, dataset)
     return partial(_mask, dataset) if dataset.kind == "objects" else _FixationSet(dataset)
@@ -30,7 +30,7 @@ def _density(dataset: Dataset, name: str) -> Density:
 
 
 class _FixationSet:
-    """Shuffled AUC draws on every image's fixations, whichever images are scored."""
+    """Gives one image's fixations with all the others', which shuffled AUC draws on."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
@@ -51,9 +51,8 @@ class _FixationSet:
         density = _density(dataset, name) if dataset.density_files else None
         if density and density.shape != gaze.shape:
             raise InputError(
-                "{} is {}×{}, but its image is {}×{}".format(
-                    dataset.density_files[name], *density.shape[::-1], *gaze.frame[::-1]
-                )
+                f"{dataset.density_files[name]} is {density.shape[1]}×{density.shape[0]}, "
+                f"but its image is {gaze.frame[1]}×{gaze.frame[0]}"
             )
         return Fixations(
             gaze.points,

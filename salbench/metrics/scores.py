@@ -9,7 +9,8 @@ import numpy as np
 from salbench.errors import InputError
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.definitions import Protocol
-from salbench.metrics.fixations.measuring import measure_fixations
+from salbench.metrics.fixations.measuring import DENSITY_METRICS, measure_fixations
+from salbench.metrics.fixations.model_density import ModelDensity
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.fixations.scores import FixationScores
 from salbench.metrics.fixations.truth import Density, Fixations
@@ -30,6 +31,16 @@ def kind_of(truth: Truth) -> str:
     return "objects" if isinstance(truth, Mask) else "fixations"
 
 
+def default_metrics(protocol: Protocol, truth: Truth) -> tuple[str, ...]:
+    """Return the protocol's own metrics, as far as one image's ground truth allows them."""
+    if isinstance(truth, Mask):
+        has_void = truth.void is not None
+        return tuple(name for name in protocol.metrics if METRICS[name].skips_void or not has_void)
+    if isinstance(truth, Density):
+        return tuple(name for name in protocol.metrics if name in DENSITY_METRICS)
+    return tuple(name for name in protocol.metrics if name != "sauc" or len(truth.other_pixels))
+
+
 def measure(
     saliency: Any,
     truth: Truth,
@@ -41,7 +52,11 @@ def measure(
     Without `metrics`, the protocol's own are measured, as far as the ground truth allows.
     """
     protocol = find_protocol(protocol, kind_of(truth))
-    names = None if metrics is None else protocol.check_metrics(metrics)
+    if metrics is None:
+        metrics = default_metrics(protocol, truth)
+        if isinstance(saliency, ModelDensity) and isinstance(truth, Fixations):
+            metrics = (*metrics, "log_likelihood")
+    names = protocol.check_metrics(metrics)
     if isinstance(truth, Mask):
         from salbench.metrics.objects.measuring import measure_objects  # which imports Numba
 

@@ -1,47 +1,61 @@
-"""A run for a Python caller. It has a process of its own, so Snakemake changes none of theirs."""
+"""A run for a Python caller. It has its own process, so Snakemake changes nothing in theirs."""
 
 import os
-import pickle
-import re
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
-from salbench.cache.files import digest_bytes, write_bytes
 from salbench.cache.store import Store
-from salbench.errors import InputError, describe
-from salbench.pipeline.config import read_settings, resolve, to_yaml
-from salbench.prediction.declarations import ATTRIBUTE
-from salbench.prediction.loading import PICKLED
+from salbench.errors import InputError
+from salbench.pipeline.callers_methods import CallersMethods
+from salbench.pipeline.config import (
+    output_folder,
+    read_settings,
+    resolve,
+    to_yaml,
+)
+from salbench.runs.result_texts import holds_our_record
 from salbench.runs.results import Results
+from salbench.runs.unfinished import is_unfinished, mark_unfinished
 
-_ERROR = "salbench: "
+_ERROR_PREFIX = "salbench: "
 
 
 def run_apart(
     file: Path | None, settings: Mapping[str, Any], cores: int | None, overwrite: bool
 ) -> Results:
-    layer = read_settings(file)
-    functions = _Functions(Store(Path(settings.get("out") or layer.get("out") or "out")))
-    config = resolve(layer, functions.replaced_in(settings))
-    functions.save()
+    """Run `salbench run` with these settings, and return its results."""
+    out = output_folder([file] if file else [], settings.get("out"))
+    mark_unfinished(out)
+    methods = CallersMethods(Store(out))
+    config = resolve(read_settings(file), methods.replaced_in(settings))
+    methods.save()
     with tempfile.NamedTemporaryFile("w", suffix=".yaml", encoding="utf-8") as stored:
         print(to_yaml(config), file=stored, flush=True)
-        options = ["--config", stored.name, *["--overwrite"] * overwrite]
-        errors = _command("run", *options, *(["--cores", str(cores)] if cores else []))
+        options = ["--config", stored.name]
+        if overwrite:
+            options.append("--overwrite")
+        if cores is not None:
+            options += ["--cores", str(cores)]
+        errors = _run_command("run", *options)
     if errors:
-        raise InputError(errors)
-    return Results.open(config.out)
+        errors += methods.advice_after_a_failure()
+    # Another method's failure leaves this one's scores in the folder, so they are checked too.
+    has_new_results = holds_our_record(out) and not is_unfinished(out)
+    if has_new_results and (problems := methods.differences_from(Results.open(out), config)):
+        mark_unfinished(out)
+        errors += problems
+    if errors:
+        raise InputError("\n".join(errors))
+    return Results.open(out)
 
 
-def _command(*arguments: str) -> str:
-    """Pass on its progress, and return its errors."""
+def _run_command(*arguments: str) -> list[str]:
+    """Run a command of salbench, pass on its progress, and return its error messages."""
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "salbench", *arguments],
         stdin=subprocess.DEVNULL,
@@ -53,74 +67,13 @@ def _command(*arguments: str) -> str:
         errors = []
         try:
             for line in process.stderr or ():
-                if line.startswith(_ERROR):
-                    errors.append(line.removeprefix(_ERROR))
+                if line.startswith(_ERROR_PREFIX):
+                    errors.append(line.removeprefix(_ERROR_PREFIX).strip())
                 else:
                     sys.stderr.write(line)
         except KeyboardInterrupt:
             process.send_signal(signal.SIGINT)
             raise
-    unexplained = f"the run ended with exit code {process.returncode}" * bool(process.returncode)
-    return "".join(errors).strip() or unexplained
-
-
-class _Functions:
-    """Turns callable objects into files that a job can load, as a config must name them."""
-
-    def __init__(self, store: Store) -> None:
-        self.folder = store.home.expanduser().absolute() / "functions"
-        self.files: dict[Path, bytes] = {}
-        self.own: dict[str, dict[str, Any]] = {}
-
-    def replaced_in(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        replaced = dict(settings)
-        for name, own in replaced.pop("own_methods", {}).items():
-            own = {"function": own} if callable(own) else own
-            is_object = isinstance(own, Mapping) and callable(own.get("function"))
-            self.own[name] = self._described(own["function"], own) if is_object else own
-        for key in replaced.keys() & {"methods", "only", "variants", "sweeps"}:
-            replaced[key] = self._named(replaced[key])
-        return replaced | ({"own_methods": self.own} if self.own else {})
-
-    def save(self) -> None:
-        for path, content in self.files.items():
-            write_bytes(path, content)
-        # Keep only these, as each may hold a model's weights.
-        names = {path.name.partition(".")[0] for path in self.files}
-        for path in self.folder.glob(f"*{PICKLED}"):
-            if path not in self.files and path.name.partition(".")[0] in names:
-                path.unlink()
-
-    def _named(self, value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {key: self._named(each) for key, each in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._named(each) for each in value]
-        if isinstance(value, Path):
-            return str(value)
-        if not callable(value):
-            return value
-        from salbench.prediction.choice import free_name
-
-        name, described = free_name(_name_of(value)), self._described(value, {})
-        if self.own.setdefault(name, described) != described:
-            raise InputError(f"two methods are called {name}; name them in own_methods")
-        return name
-
-    def _described(self, function: Callable[..., Any], own: Mapping[str, Any]) -> dict[str, Any]:
-        try:
-            content = pickle.dumps((sys.path, cloudpickle.dumps(function)))
-        except Exception as error:
-            raise InputError(
-                f"{_name_of(function)} cannot be sent to a job ({describe(error)}); "
-                "make it a class or a factory that opens what it needs"
-            ) from None
-        path = self.folder / f"{_name_of(function)}.{digest_bytes(content)}{PICKLED}"
-        self.files[path] = content
-        reference = {"function": f"{path}:{_name_of(function)}"}
-        return {**getattr(function, ATTRIBUTE, {}), **own, **reference}
-
-
-def _name_of(function: Any) -> str:
-    function = getattr(function, "func", function)  # of a partial
-    return re.sub(r"\W", "", getattr(function, "__name__", type(function).__name__))
+    if process.returncode and not errors:
+        return [f"the run ended with exit code {process.returncode}"]
+    return errors

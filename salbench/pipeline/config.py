@@ -1,10 +1,11 @@
 """The schema of a config file, and how a preset, a file and options combine."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -18,7 +19,8 @@ from pydantic import (
 from salbench.datasets.options import TruthOptions
 from salbench.errors import InputError
 from salbench.frozen import Frozen, Location
-from salbench.pipeline.yaml_files import dump, line_of, read_yaml
+from salbench.pipeline.options import DEFAULT_OUT, RunOptions, Seed
+from salbench.pipeline.yaml_files import dump, line_of, parse_value, read_yaml
 from salbench.prediction.choice import Kind, check_name
 from salbench.prediction.declarations import OwnMethod
 from salbench.runs.record import ReportSettings
@@ -31,11 +33,10 @@ WORKFLOW = (
 
 
 Name = Annotated[str, AfterValidator(check_name)]
-_FOR_OWN = "for users' methods and maps that declare none"
-Seed = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 def _truth_fields() -> dict[str, Any]:
+    """Return each field of TruthOptions as a field of the config."""
     return {
         field.name: (
             Location | None if Path in get_args(field.type) else field.type,
@@ -45,7 +46,7 @@ def _truth_fields() -> dict[str, Any]:
     }
 
 
-class _Reading(Frozen):
+class _DatasetOptions(Frozen):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     by_sequence: bool = Field(False, description="average within each subfolder first, for video")
@@ -55,9 +56,9 @@ class _Reading(Frozen):
 
 
 if TYPE_CHECKING:
-    DatasetOptions = _Reading
+    DatasetOptions = _DatasetOptions
 else:
-    DatasetOptions = create_model("DatasetOptions", __base__=_Reading, **_truth_fields())
+    DatasetOptions = create_model("DatasetOptions", __base__=_DatasetOptions, **_truth_fields())
 
 
 class OwnDataset(DatasetOptions):
@@ -100,16 +101,12 @@ class Protocols(Frozen):
     fixations: list[str] = Field(["qian2013"], min_length=1)
 
 
-class Config(Frozen):
-    preset: str | None = Field("papers", description="supplies what the file leaves out")
-    out: Location = Field(Path("out"), validate_default=True)
-    data_dir: Location = Field(Path("data"), validate_default=True)
+class Config(RunOptions):
+    """A run's options, and the settings that only a file or Python can give."""
+
     directory: Location | None = Field(None, description="where users' methods are found and run")
-    datasets: list[str] = []
     methods: list[str] | dict[Kind, list[str]] = Field([], description="or by kind of data set")
     only: list[str] | None = Field(None, description="run just these of all declared methods")
-    limit: int | None = Field(None, ge=1, description="the first N images of each data set")
-    seed: Seed = 0
     set: dict[str, dict[str, Any]] = Field({}, description="method -> parameter -> value")
     own_datasets: dict[Name, OwnDataset] = {}
     dataset_options: dict[str, DatasetOptions] = Field({}, description="for standard data sets")
@@ -117,18 +114,9 @@ class Config(Frozen):
     variants: dict[Name, Variant] = {}
     sweeps: dict[Name, Sweep] = {}
     protocols: Protocols = Protocols()
-    extra_metrics: list[str] = Field([], description="beside those of the protocols")
-    metrics: list[str] | None = Field(None, description="in place of those of the protocols")
-    activation: Literal["none", "sigmoid", "exp"] | None = Field(None, description=_FOR_OWN)
-    returns: Literal["map", "density", "log-density"] | None = Field(None, description=_FOR_OWN)
-    time_limit: float | None = Field(None, gt=0, description="seconds for each image")
-    allow_missing: bool = Field(False, description="score the images that every folder has")
-    floor: bool = Field(True, description="`center` joins the methods")
+    floor: bool = Field(True, description="also score `center`, a Gaussian that ignores the image")
     copy_maps: bool = Field(True, description="folders of maps are copied into maps/")
     center_bias: bool = Field(True, description="measure it, on data sets of fixations")
-    fit: bool = Field(False, description="add each method with its blur and centre bias fitted")
-    ig_baseline: str | None = Field(None, description="the method that IG is measured from")
-    train: Literal["none", "dictionary", "all"] = Field("dictionary", description="else shipped")
     training_data: str = "mit1003"
     sources: dict[str, SourceOverride] = {}
     shard_size: int = Field(500, ge=1, description="images per job")
@@ -142,7 +130,7 @@ class Config(Frozen):
 
 
 def schema() -> str:
-    """What `workflow/config.schema.json` holds, for editors."""
+    """Return what `workflow/config.schema.json` holds, for editors."""
     return json.dumps(Config.model_json_schema(), indent=1, ensure_ascii=False)
 
 
@@ -151,21 +139,41 @@ def preset_names() -> list[str]:
 
 
 def read_config(path: Path) -> Config:
-    """One file as it stands, with no preset applied."""
+    """Read one file as it stands, with no preset applied."""
     return validate(read_yaml(path), path)
 
 
 def read_settings(path: Path | None) -> dict[str, Any]:
-    """A file's settings as a layer for `resolve`, checked so that a mistake names the file."""
+    """Read a file as a layer for `resolve`. It is checked now, so that a mistake names the file."""
     settings = read_yaml(path) if path else {}
     validate(settings, path)
     return settings
+
+
+def output_folder(files: Sequence[Path], out: object = None) -> Path:
+    """Return the folder that a run is meant for, even if its config has mistakes."""
+    for file in reversed(files):
+        if out is None and file.is_file():
+            out = _out_in(file)
+    is_usable = isinstance(out, str | Path) and "\0" not in str(out)
+    return Path(str(out) if is_usable else DEFAULT_OUT).expanduser().absolute()
+
+
+def _out_in(file: Path) -> object:
+    try:
+        return read_yaml(file).get("out")
+    except InputError:
+        # The mistake is probably on another line.
+        line = re.search(r"^out:(.*)", file.read_text("utf-8-sig", "replace"), re.MULTILINE)
+        return parse_value(line[1]) if line else None
 
 
 def resolve(*layers: Mapping[str, Any]) -> Config:
     """Combine layers of settings, later ones winning, on top of the preset that they name."""
     given: dict[str, Any] = {}
     for layer in layers:
+        if "protocols" in layer:
+            given.pop("protocol", None)  # which would otherwise win over this later layer
         given = _merge(given, layer)
     config = validate(given, "config")
     if config.preset is None:
@@ -194,7 +202,7 @@ def listed_methods(config: Config) -> list[str]:
 
 
 def as_given(config: Config) -> dict[str, Any]:
-    """The keys that were set, and the paths that depend on the working directory."""
+    """Return the keys that were set, and the paths that depend on the working directory."""
     paths = {"out": str(config.out), "data_dir": str(config.data_dir)}
     return config.model_dump(mode="json", exclude_unset=True) | paths
 
@@ -203,8 +211,8 @@ def to_yaml(config: Config) -> str:
     return dump(as_given(config))
 
 
-def says(file: Path, config: Config) -> bool:
-    """Whether a file holds this config, in whatever words."""
+def file_holds_config(file: Path, config: Config) -> bool:
+    """Return whether a file holds this config, whatever its layout and comments."""
     try:
         return read_config(file).model_dump() == config.model_dump()
     except InputError:
@@ -212,14 +220,15 @@ def says(file: Path, config: Config) -> bool:
 
 
 def check_not_replaced(file: Path | None, config: Config) -> None:
-    """A run may be repeated from the config that it stored, but must not change its own input."""
+    """Raise InputError if a run from the stored config would change that file, its own input."""
     stored = config.out / "results" / "config.yaml"
     is_stored = file and stored.exists() and file.samefile(stored)
-    if is_stored and not says(stored, config):
+    if is_stored and not file_holds_config(stored, config):
         raise InputError(f"{file} is an input, which this run would replace; run a copy of it")
 
 
 def validate(settings: Mapping[str, Any], origin: object) -> Config:
+    """Return the settings as a config, or raise InputError with the place of the first mistake."""
     try:
         return Config.model_validate(settings)
     except ValidationError as error:
@@ -237,6 +246,7 @@ def validate(settings: Mapping[str, Any], origin: object) -> Config:
 
 
 def _merge(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings of both, where those `above` win. Sections are merged key by key."""
     merged = dict(below)
     for key, value in above.items():
         nested = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)

@@ -1,31 +1,114 @@
-"""Everything that a run's jobs need to know, fixed before the first one starts."""
+"""The plan of a run: its data sets, its methods and its jobs, all fixed before the first job."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import PlainSerializer
+from pydantic_core import to_json
 
-from salbench.cache.files import digest_file, stamp
+from salbench.cache.files import digest_bytes, stamp
 from salbench.cache.journal import Journal
 from salbench.cache.store import Store
 from salbench.datasets.dataset import Dataset
-from salbench.errors import InputError
+from salbench.evaluation.assembling import Facts
+from salbench.evaluation.request import Request
 from salbench.frozen import Frozen
 from salbench.pipeline.config import Config, as_given
 from salbench.prediction.choice import Choice, Kind
 from salbench.prediction.declarations import Declarations
-from salbench.runs.originals import PlannedDataset
+from salbench.runs.originals import Originals
 from salbench.runs.record import SweepRecord
 
 Stage = Literal[
     "check", "train", "predict", "score", "fit", "time", "bias", "stages", "collect", "report"
 ]
+Stamps = dict[str, str]  # file -> its stamp
+
+
+class PinnedFile(NamedTuple):
+    """A file, with the digest that its content had when the run was planned."""
+
+    path: str
+    digest: str
+
+
+class GroundTruth:
+    """Some images' ground truth, with the digest of every file that their scores depend on."""
+
+    def __init__(self, dataset: Dataset, digests: dict[str, str]) -> None:
+        self.dataset, self.digests = dataset, digests
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest of all of it. It is kept, because many jobs may share a large data set."""
+        return digest_bytes(to_json([self.dataset, self.digests]))
+
+
+class PlannedDataset(Frozen):
+    files: Dataset  # all of it, since shuffled AUC takes its negatives from every image
+    names: list[str]  # of the images that this run scores
+    shard_starts: list[int]  # places in `names`
+    digests: dict[str, str]  # of the photos and the ground truth that the run reads, by file
+    context: str  # a digest of what else makes the ground truth what it is
+    protocols: list[str]
+    request: Request
+    given_maps: dict[str, dict[str, PinnedFile]]  # method -> image -> file, for folders of maps
+    missing: list[str]  # images that are left out because some folder has no map of them
+    spare_maps: dict[str, int]
+
+    @property
+    def shards(self) -> range:
+        return range(len(self.shard_starts))
+
+    @property
+    def facts(self) -> Facts:
+        return Facts.of(self.files, self.names, self.missing, self.spare_maps)
+
+    def names_in(self, shard: int) -> list[str]:
+        starts = [*self.shard_starts, len(self.names)]
+        return self.names[starts[shard] : starts[shard + 1]]
+
+    def photos(self, names: Sequence[str]) -> dict[str, PinnedFile]:
+        files = {name: self.files.photo_file(name) for name in names}
+        return {name: PinnedFile(file, self.digests[file]) for name, file in files.items()}
+
+    def truth_of(self, names: Sequence[str]) -> GroundTruth:
+        """Return the ground truth that the scores of these images depend on."""
+        if self._is_shared:
+            return self._whole_truth
+        part = self.files.subset(names)
+        files = [*part.truth_files.values(), *part.images.values()]
+        return GroundTruth(part, {file: self.digests[file] for file in files})
+
+    def originals(self) -> Originals:
+        """Return what the results keep of it."""
+        photos = self.photos(self.names if self.files.images else [])
+        return Originals(
+            files=self.files,
+            names=self.names,
+            image_digests=[photo.digest for photo in photos.values()],
+            truth_digests=[self.digests[self.files.truth_files[name]] for name in self.names],
+            context=self.context,
+            given_maps={
+                method: [file.path for file in files.values()]
+                for method, files in self.given_maps.items()
+            },
+        )
+
+    @cached_property
+    def _is_shared(self) -> bool:
+        return bool(self.files.shared_files)
+
+    @cached_property
+    def _whole_truth(self) -> GroundTruth:
+        return GroundTruth(self.files, self.digests)
 
 
 class Training(Frozen):
+    """One piece of learned data that the run trains."""
+
     name: str
     stem: str  # of its file
     trainer: str  # module:function
@@ -41,23 +124,33 @@ class Training(Frozen):
 class PlannedMethod(Frozen):
     """A method as it runs on one kind of data set."""
 
-    choice: Choice
+    choice: Choice  # without its label; `Plan.choices` has that
     kind: Kind
-    key: str
-    parts: dict[str, str]  # what the key is a digest of, to tell the user which changed
+    key: str  # a digest of all that its maps depend on, besides the images
+    key_parts: dict[str, str]  # what the key is made of, to tell the user which part changed
     parameters: dict[str, Any]
     declarations: Declarations
     learned: dict[str, Training | str]  # parameter -> what this run trains, or a ready file
-    stamps: dict[str, str]  # of its files when the key was made
-    caches_compiled_code: bool = False  # a user's method, with Numba's cache on
-    source: str = ""  # the method whose maps it only blurs or weights
+    directory: Path | None  # where a user's code runs
+    time_limit: float | None
+    caches_compiled_code: bool = False  # it is a user's method with Numba's cache on
+    derived_from: str = ""  # the method whose maps it only blurs or weights
     keeps_values: bool = False  # beside the 8-bit pictures
-    is_shown: bool = True  # not if it is only the source of others
+    is_shown: bool = True  # false if it is only there for others to be derived from
 
     @property
     def scores_given_files(self) -> bool:
-        """A folder's own files are scored, as they may be deeper than their 8-bit copies."""
+        """Whether a folder's own files are scored. They may be deeper than their 8-bit copies."""
         return self.choice.is_folder and not self.choice.settings
+
+    @property
+    def runs_users_code(self) -> bool:
+        """Whether making its maps calls a function or an ONNX model."""
+        return self.choice.is_code and not self.derived_from
+
+    @property
+    def is_sequential(self) -> bool:
+        return self.choice.is_code and bool(self.declarations.sequential)
 
     @property
     def trainings(self) -> dict[str, Training]:
@@ -67,112 +160,74 @@ class PlannedMethod(Frozen):
         return {name: str(training.path(store)) for name, training in self.trainings.items()}
 
 
-class PlannedFits(Frozen):
-    """What is learned from a data set of fixations itself."""
+class Plan(Frozen):
+    """What a run computes."""
 
-    methods: dict[str, str] = {}  # name -> the method whose maps it fits, or "" for an end
-    baseline: str = ""  # the method that information gain is measured from
-    fit_sigma: bool = False  # of `human`
-    remarks: list[str] = []
+    config: Annotated[Config, PlainSerializer(as_given)]
+    directory: Path  # where the run was started
+    datasets: dict[str, PlannedDataset]
+    methods: dict[str, dict[str, PlannedMethod]]  # by data set, then by name
+    choices: list[Choice]  # in the order of the tables
+    sweeps: dict[str, SweepRecord]
+    training_data: dict[str, Dataset]
+    trained_digests: dict[str, list[str]]  # of the photos of `training_data`
+    absent: dict[str, list[str]]  # data set -> folders of maps that have none for it
+    unavailable: dict[str, str]  # data set -> why it could not be fetched
+    fit_sigma: bool  # the parameter of `human`
+    scoring_code: str  # a digest of it
+    report_files: list[PinnedFile]  # the user's files that the report reads
+
+    def uses(self, method: str) -> dict[str, PlannedMethod]:
+        """Return a method as it runs on each of its data sets."""
+        return {name: each[method] for name, each in self.methods.items() if method in each}
+
+    def journal(self, store: Store, dataset: str, method: str) -> Journal:
+        return Journal(store, dataset, method, self.methods[dataset][method].key)
 
 
 class Job(Frozen):
     name: str  # its stage, then its subjects, such as predict/sod/wctr/0
     stage: Stage
-    key: str  # covers everything that its result depends on
+    key: str = ""  # a digest of its inputs, its code and the keys of the jobs that it needs
     needs: list[str] = []
     dataset: str = ""
     method: str = ""
     shard: int = 0
     training: Training | None = None
-    forced: bool = False  # to be computed anew, whatever is cached
 
 
-class Plan(Frozen):
-    config: Annotated[Config, PlainSerializer(as_given)]
-    directory: Path  # where users' code runs, for its relative paths
-    made: int  # the time at which files were first read, in nanoseconds
-    datasets: dict[str, PlannedDataset]
-    training_data: dict[str, Dataset]
-    methods: dict[str, dict[str, PlannedMethod]]  # by data set, then by name
-    choices: list[Choice]  # in the order of the tables
-    trained_digests: dict[str, list[str]]  # of the images of `training_data`
-    absent: dict[str, list[str]]  # data set -> folders of maps that have none for it
-    unavailable: dict[str, str]  # data set -> why it could not be fetched
-    sweeps: dict[str, SweepRecord]
-    fits: dict[str, PlannedFits] = {}  # by data set
-    scoring_key: str
-    scoring_stamps: dict[str, str]
-    overwrite: bool = False  # files that are not salbench's
-    jobs: dict[str, Job] = {}  # each after those that it needs
-    checks: dict[str, Job] = {}  # which come before it is known what else is pending
+def job_name(stage: Stage, *subjects: str | int) -> str:
+    return "/".join(map(str, [stage, *subjects]))
+
+
+class Schedule(Frozen):
+    """A plan with its jobs. It is stored for jobs in other processes to read."""
+
+    plan: Plan
+    jobs: dict[str, Job]  # each after those that it needs
+    checks: dict[str, Job]  # they run first, because they can make other jobs due
+    # These two tell a job that a file was edited after the plan was made.
+    planned_at: int  # in nanoseconds
+    code_stamps: dict[str, Stamps]  # by a method's key, or by `Plan.scoring_code`
+    overwrite: bool = False
+    forced: list[str] = []  # stages and jobs to compute anew whatever is cached, or "all"
 
     def job(self, name: str) -> Job:
         return self.checks.get(name) or self.jobs[name]
 
-    def shard(self, job: Job) -> range:
-        size, count = self.config.shard_size, len(self.datasets[job.dataset].names)
-        return range(job.shard * size, min((job.shard + 1) * size, count))
-
-    def uses(self, method: str) -> dict[str, PlannedMethod]:
-        """A method by the data sets that it runs on."""
-        return {name: each[method] for name, each in self.methods.items() if method in each}
-
-    def declarations(self, job: Job) -> Declarations:
-        """What a job needs in order to run its method."""
-        uses = self.uses(job.method)
-        method = uses.get(job.dataset) or next(iter(uses.values()), None)
-        runs_it = method and not (method.source and job.stage == "predict")
-        return method.declarations if method and runs_it else Declarations()
-
-    def journal(self, store: Store, dataset: str, method: str) -> Journal:
-        return Journal(store, dataset, method, self.methods[dataset][method].key)
-
-    def check_unchanged(self, digests: Mapping[str, str]) -> None:
-        """Otherwise results of new files would be stored under the digests of the old."""
-        for file, known in digests.items():
-            changed = int(stamp(file).rpartition(" ")[2] or self.made)
-            if changed > self.made - 2 * 10**9 and digest_file(file) != known:
-                raise InputError(f"{file} changed during the run; run again")
+    def is_forced(self, job: Job) -> bool:
+        return not {"all", job.stage, job.name}.isdisjoint(self.forced)
 
 
-@dataclass(frozen=True)
-class Task:
-    """A job as it runs."""
-
-    job: Job
-    plan: Plan
-    store: Store
-    cores: int = 1
-
-    def finish(self, files: Iterable[Path], **outcome: Any) -> None:
-        """`failures`, by method, leave the job to be tried again by the next run."""
-        needed = [self.store.manifest(job) for job in self.job.needs]
-        self.store.finish(self.job.name, self.job.key, [*files, *needed], **outcome)
-
-    def needed(self, stage: Stage) -> list[Job]:
-        jobs = (self.plan.jobs[name] for name in self.job.needs)
-        return [job for job in jobs if job.stage == stage]
-
-    def predicted_datasets(self) -> list[str]:
-        """Those on which the needed predictions all succeeded."""
-        jobs = self.needed("predict")
-        failed = {job.dataset for job in jobs if self.store.failures(job.name)}
-        return list(dict.fromkeys(job.dataset for job in jobs if job.dataset not in failed))
+def schedule_file(store: Store) -> Path:
+    return store.home / "plan.json"
 
 
-def stored_plan(store: Store) -> Plan:
-    path = store.home / "plan.json"
-    return _read_plan(path, stamp(path))
+def stored_schedule(store: Store) -> Schedule:
+    path = schedule_file(store)
+    return _read_schedule(path, stamp(path))
 
 
 @lru_cache(maxsize=1)
-def _read_plan(path: Path, file_stamp: str) -> Plan:
-    return Plan.model_validate_json(path.read_bytes())
-
-
-def check_unedited(stamps: dict[str, str]) -> None:
-    """Otherwise results of new code would be stored under the key of the old."""
-    for file, planned in stamps.items():
-        if stamp(file) != planned:
-            raise InputError(f"{file} changed during the run; run again")
+def _read_schedule(path: Path, file_stamp: str) -> Schedule:
+    return Schedule.model_validate_json(path.read_bytes())

@@ -9,7 +9,7 @@ from salbench.cache.files import read_json
 from salbench.pipeline.plan import Job
 from salbench.pipeline.run import Run
 
-# Guesses, which count for as much as a few images that were really seen.
+# These are guesses. One for a map counts as much as GUESS_WEIGHT maps that were really timed.
 SECONDS_PER_JOB = {
     "train": 60,
     "time": 1,
@@ -44,41 +44,54 @@ class State(NamedTuple):
 
 
 class Estimator:
+    """Tells what a run is doing, the share that is done, and the time that is left."""
+
     def __init__(self, run: Run, cores: int) -> None:
         self.run, self.cores = run, cores
-        self.share = 0.0  # kept from going back when an estimate grows
-        self.finished: dict[str, Note] = {}
+        self.share = 0.0  # it never goes back, even when an estimate grows
+        self.finished: dict[str, Note] = {}  # the last note of each finished job
         self.shown: tuple[float, float] | None = None  # when, and the time left then
 
     def state(self) -> State:
-        if "pending" not in vars(self.run):
-            return self._preparing()
+        if not self.run.is_prepared:
+            return self._before_the_jobs()
         jobs = list(self.run.pending.values())
         notes = {job.name: found for job in jobs if (found := self._note(job.name))}
-        seen: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0.0, 0.0])
+        total, left = self._seconds_in_all_and_left(jobs, notes)
+        self.share = max(self.share, 1 - left / (total or 1))
+        active = [job for job in jobs if job.name in notes and job.name not in self.finished]
+        active.sort(key=lambda job: notes[job.name]["stalled"] < STALLED)  # a stalled one first
+        doing = dict.fromkeys(describe(job, notes[job.name]) for job in active[:2])
+        seconds_left = self._steadied(left / self.cores)
+        return State(", ".join(doing) or "starting jobs", self.share, seconds_left)
+
+    def _seconds_in_all_and_left(
+        self, jobs: list[Job], notes: dict[str, Note]
+    ) -> tuple[float, float]:
+        """Estimate the jobs' time, from each method's speed so far."""
+        seconds_so_far: dict[tuple[str, str], float] = defaultdict(float)
+        maps_so_far: dict[tuple[str, str], int] = defaultdict(int)
         for job in jobs:
             if job.stage in SECONDS_PER_MAP and (note := notes.get(job.name, {})).get("done"):
-                seen[job.stage, job.method][0] += note["seconds"]
-                seen[job.stage, job.method][1] += note["done"] * self._maps_per_image(job)
+                seconds_so_far[job.stage, job.method] += note["seconds"]
+                maps_so_far[job.stage, job.method] += note["done"] * self._maps_per_image(job)
         total = left = 0.0
         for job in jobs:
             note = notes.get(job.name, {"done": 0, "seconds": 0})
-            spent = note["seconds"]
-            cost = max(SECONDS_PER_JOB.get(job.stage, 0), spent)
             if job.stage in SECONDS_PER_MAP:
-                seconds, maps = seen[job.stage, job.method]
-                rate = (seconds + GUESS_WEIGHT * SECONDS_PER_MAP[job.stage]) / (maps + GUESS_WEIGHT)
-                rate *= self._maps_per_image(job)
-                cost, spent = rate * len(self.run.plan.shard(job)), rate * note["done"]
+                guessed = GUESS_WEIGHT * SECONDS_PER_MAP[job.stage]
+                seconds = seconds_so_far[job.stage, job.method] + guessed
+                per_map = seconds / (maps_so_far[job.stage, job.method] + GUESS_WEIGHT)
+                per_image = per_map * self._maps_per_image(job)
+                images = len(self.run.plan.datasets[job.dataset].names_in(job.shard))
+                cost, spent = per_image * images, per_image * min(note["done"], images)
+            else:
+                spent = note["seconds"]
+                cost = max(SECONDS_PER_JOB[job.stage], spent)
             total += cost
-            left += 0 if job.name in self.finished else cost - spent
-        self.share = max(self.share, 1 - left / (total or 1))
-        active = [job for job in jobs if job.name in notes and job.name not in self.finished]
-        active.sort(key=lambda job: notes[job.name]["stalled"] < STALLED)
-        doing = dict.fromkeys(describe(job, notes[job.name]) for job in active[:2])
-        return State(
-            ", ".join(doing) or "starting jobs", self.share, self._steadied(left / self.cores)
-        )
+            if job.name not in self.finished:
+                left += cost - spent
+        return total, left
 
     def _steadied(self, estimate: float) -> float:
         """Count down, and drift towards the estimate rather than jump to it."""
@@ -100,10 +113,11 @@ class Estimator:
             self.finished[name] = note
         return note
 
-    def _preparing(self) -> State:
-        for name in vars(self.run).get("checks", ()):
+    def _before_the_jobs(self) -> State:
+        """Describe the checks or the downloads, which come before the jobs are known."""
+        for name in self.run.checks or ():
             if (note := self._note(name)) and name not in self.finished:
-                return State(describe(self.run.plan.job(name), note), 0, None)
+                return State(describe(self.run.schedule().job(name), note), 0, None)
         for name in (f"fetch/{dataset}" for dataset in self.run.missing):
             note = self._note(name)
             if note and note.get("total") and note["done"] and name not in self.finished:
@@ -114,9 +128,11 @@ class Estimator:
 
 
 def describe(job: Job, note: Note | None = None) -> str:
+    """Return a few words on a job, with the image that it is stuck on, if any."""
     subject = job.training.name if job.training else job.method or job.dataset
     doing = f"{DOING.get(job.stage, '')} {subject}".strip()
-    doing += f" on {job.dataset}" * (job.stage == "predict")
+    if job.stage == "predict":
+        doing += f" on {job.dataset}"
     if note and note["stalled"] >= STALLED and "subject" in note:
         doing += f" ({Path(note['subject']).name} for {note['stalled']:.0f} s)"
     return doing

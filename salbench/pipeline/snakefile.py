@@ -1,138 +1,239 @@
-"""What the rules of the Snakefile ask of a run. Snakemake adds only the scheduling."""
+"""What the rules of the Snakefile ask of a run. Snakemake adds only the scheduling.
 
-import argparse
+Snakemake reads a Snakefile before it says whether it will run jobs or only show them. So the run is
+opened when the Snakefile is read, and started when a rule first asks for its inputs.
+"""
+
+import atexit
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any
 
 from salbench.cache.files import read_json
 from salbench.cache.store import Store
 from salbench.errors import InputError, one_line
-from salbench.pipeline.config import read_settings, resolve
+from salbench.pipeline.config import check_not_replaced, output_folder, read_settings, resolve
 from salbench.pipeline.execution import TOKEN, execute
-from salbench.pipeline.plan import Job, Plan, stored_plan
+from salbench.pipeline.plan import Job, Schedule, stored_schedule
 from salbench.pipeline.run import Run
 from salbench.prediction.declarations import Declarations
 from salbench.runs.report_files import COPY
+from salbench.runs.unfinished import mark_unfinished
 
-FOLDER = "SALBENCH_OUT"  # with TOKEN, all that a job on a cluster is told
+FOLDER = "SALBENCH_OUT"  # with TOKEN, this is all that a job on a cluster is told
 TARGETS = ("all", "data", "learned", "maps", "scores")
-LOOKS = (
-    *("-n", "--dry-run", "--dryrun", "--dag", "--rulegraph", "--filegraph", "--d3dag", "--lint"),
-    *("-S", "--summary", "-D", "--detailed-summary", "-l", "--list", "--list-rules", "--lt"),
-    *("--list-target-rules", "--list-changes", "--lc", "--list-untracked", "--lu", "--unlock"),
-    *("--list-input-changes", "--li", "--list-params-changes", "--lp", "--report", "--touch"),
-)
 
 
-class Arguments(NamedTuple):
-    """What a run must know of Snakemake's command line."""
+@dataclass
+class Attempt:
+    """A run that has been opened, or else the mistake that stopped it."""
 
-    only_looks: bool
-    forced: list[str]  # stages and jobs, or "all"
-    config_files: list[Path]
-    config_keys: list[str]
+    out: Path
+    run: Run | None = None
+    error: InputError | OSError | None = None
+    on_start: Callable[[], None] = lambda: None  # called once it is sure that jobs will run
+
+    @classmethod
+    def of(cls, out: Path, open_run: Callable[[], Run]) -> "Attempt":
+        try:
+            run = open_run()
+            _refuse_braces(run)
+        except (InputError, OSError) as error:
+            return cls(out, error=error)
+        return cls(out, run)
 
 
-def read_arguments(arguments: Sequence[str]) -> Arguments:
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument(*LOOKS, dest="looks", nargs="?", const=True)
-    parser.add_argument("-R", "--forcerun", nargs="*", action="extend", default=[])
-    parser.add_argument("-F", "--forceall", action="store_true")
-    parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
-    parser.add_argument("-C", "--config", nargs="*", action="extend", default=[])
-    # Letters that take no value may be run together, as in -npF.
-    joined = [word for word in arguments if word[:1] == "-" and set(word[1:]) <= set("npFfkqt")]
-    letters = [f"-{letter}" for word in joined for letter in word[1:]]
-    parsed = parser.parse_known_args([*(w for w in arguments if w not in joined), *letters])[0]
-    forced = [name.removeprefix("draw_").removeprefix("jobs/") for name in parsed.forcerun]
-    keys = [pair.partition("=")[0] for pair in parsed.config]
-    return Arguments(
-        bool(parsed.looks), forced + ["all"] * parsed.forceall, parsed.configfile, keys
-    )
+_handed_over: list[Attempt] = []
+
+
+@contextmanager
+def handing_over(attempt: Attempt) -> Iterator[None]:
+    """Have a Snakefile that is read in this block use a run that the command has opened."""
+    _handed_over.append(attempt)
+    try:
+        yield
+    finally:
+        _handed_over.pop()
+        for variable in (TOKEN, FOLDER):
+            os.environ.pop(variable, None)
 
 
 class Rules:
-    # Set by `salbench run`, which starts its run before Snakemake reads the Snakefile.
-    launched: ClassVar[Run | None] = None
-
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self.run = self.launched
-        if not self.run and TOKEN not in os.environ:
-            try:
-                self.run = _opened(settings)
-            except (InputError, OSError) as error:
-                print(f"salbench: {one_line(error)}", file=sys.stderr)
-                sys.exit(2)
-        if self.run:
-            os.environ.update({TOKEN: self.run.token, FOLDER: str(self.run.store.out)})
-        self.store = self.run.store if self.run else Store(Path(os.environ[FOLDER]))
-        self.missing = self.run.missing if self.run else []
+    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
+        """Open the run. The arguments are the Snakefile's own `config` and `workflow`."""
+        self._workflow = workflow
+        self._is_handed_over = bool(_handed_over)
+        self._has_begun = False
+        # A job on a cluster reads the Snakefile again. It has no run, only the stored schedule.
+        self._attempt: Attempt | None = None
+        if _handed_over:
+            self._attempt = _handed_over[-1]
+        elif TOKEN not in os.environ:
+            self._attempt = _attempt_from_snakemake(config, workflow)
+        if self._attempt:
+            run = self._attempt.run
+            os.environ[TOKEN] = run.token if run else ""
+            os.environ[FOLDER] = str(run.store.out if run else self._attempt.out)
+        self.store = Store(Path(os.environ[FOLDER]))
 
     @property
-    def plan(self) -> Plan:
-        return self.run.plan if self.run else stored_plan(self.store)
+    def workdir(self) -> Path:
+        """Snakemake's working directory. After a mistake no output folder is made."""
+        return Path.cwd() if self._attempt and not self._attempt.run else self.store.home
 
-    def job(self, stage: str, wildcards: Sequence[str]) -> Job:
-        return self.plan.job("/".join([stage, *wildcards]))
+    def schedule(self) -> Schedule:
+        with self._reporting_mistakes():
+            run = self._run()
+            return run.schedule() if run else stored_schedule(self.store)
 
-    def declarations(self, stage: str, wildcards: Sequence[str]) -> Declarations:
-        return self.plan.declarations(self.job(stage, wildcards))
+    def missing(self) -> list[str]:
+        """Return the data sets that must be fetched."""
+        with self._reporting_mistakes():
+            run = self._run()
+        return run.missing if run else []
 
     def checks(self) -> list[str]:
-        """The manifests of the checks that have yet to be made."""
-        if not self.run or "pending" in vars(self.run):
-            return []
-        return [f"jobs/{name}" for name in self.run.checks]
+        """Return the manifests of the checks that must be made before anything else."""
+        with self._reporting_mistakes():
+            run = self._run()
+            if not run or not run.is_started or run.is_prepared:
+                return []
+            return [f"jobs/{name}" for name in run.store_schedule()]
 
     def outputs(self, *stages: str) -> list[str]:
-        assert self.run and self.run.pending is not None  # which removes what is outdated
-        return [f"jobs/{job.name}" for job in self.plan.jobs.values() if job.stage in stages]
+        """Return the manifests of these stages' jobs."""
+        self._prepare()
+        return [f"jobs/{job.name}" for job in self.schedule().jobs.values() if job.stage in stages]
 
     def inputs(self, job: Job) -> list[str]:
+        """Return the manifests of the jobs that a job needs."""
+        self._prepare()
         needs = [f"jobs/{name}" for name in job.needs]
-        if self.run and not self.run.token and job.name in self.run.pending:
-            return [*needs, self._changed.name]
+        # A dry run must delete nothing. So it gives an outdated job a new temporary input, and
+        # Snakemake lists the job as due.
+        if job.name in self._pending_in_a_dry_run:
+            needs.append(self._new_file.name)
         return needs
 
+    def job(self, stage: str, wildcards: Sequence[str]) -> Job:
+        return self.schedule().job("/".join([stage, *wildcards]))
+
+    def declarations(self, stage: str, wildcards: Sequence[str]) -> Declarations:
+        """Return what a job's method has declared, such as its threads."""
+        job = self.job(stage, wildcards)
+        uses = self.schedule().plan.uses(job.method)
+        method = uses.get(job.dataset) or next(iter(uses.values()))
+        only_blurs = method.derived_from and job.stage == "predict"
+        return Declarations() if only_blurs else method.declarations
+
     def execute(self, output: Sequence[str], threads: int) -> None:
-        name = output[0].partition("/")[2]
-        execute(self.store, os.environ[TOKEN], name, threads)
+        execute(self.store, os.environ[TOKEN], output[0].removeprefix("jobs/"), threads)
 
     def captions(self) -> dict[str, str]:
         return read_json(self.store.home / COPY / "captions.json") or {}
 
     def exhibit(self, output: Sequence[str]) -> None:
-        """Snakemake removes a rule's outputs before it runs, so its report gets copies."""
+        """Copy the tables and figures for Snakemake's report, which removes a rule's outputs."""
         for folder in map(Path, output):
             folder.mkdir(parents=True)
             for file in (self.store.home / COPY / folder.name).glob("*"):
                 shutil.copyfile(file, folder / file.name)
 
     def raise_failures(self) -> None:
-        run = self.run
-        if run and not self.launched and "pending" in vars(run) and (failures := run.failures()):
+        """Make a method's failure an error for Snakemake too. The command reports it by itself."""
+        run = self._attempt.run if self._attempt else None
+        if run and run.is_prepared and not self._is_handed_over and (failures := run.failures()):
             raise InputError("\n".join(failures))
 
+    def _run(self) -> Run | None:
+        """Return the run. The first call starts it, unless Snakemake runs no jobs."""
+        if not (attempt := self._attempt):
+            return None
+        if not self._has_begun:
+            self._has_begun = True
+            will_run_jobs = _will_run_jobs(self._workflow)
+            if will_run_jobs and not (attempt.run and attempt.run.is_started):
+                mark_unfinished(attempt.out)
+            if attempt.run:
+                attempt.run.force(_forced_by(self._workflow))
+                if will_run_jobs:
+                    attempt.run.start()
+                    attempt.on_start()
+        if attempt.error:
+            raise attempt.error
+        return attempt.run
+
+    def _prepare(self) -> None:
+        with self._reporting_mistakes():
+            run = self._run()
+            if run and run.is_started:
+                run.prepare()
+
     @cached_property
-    def _changed(self) -> Any:
-        """A new file, so that a mere look sees an outdated job without removing its manifest."""
+    def _pending_in_a_dry_run(self) -> set[str]:
+        run = self._run()
+        return set(run.find_pending()) if run and not run.is_started else set()
+
+    @cached_property
+    def _new_file(self) -> Any:
         return tempfile.NamedTemporaryFile(prefix="changed-code-or-data-")
 
+    @contextmanager
+    def _reporting_mistakes(self) -> Iterator[None]:
+        """End Snakemake with one line and exit code 2, where it would print a traceback."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            if self._attempt:
+                self._attempt.error = error
+            if not self._is_handed_over:
+                print(f"salbench: {one_line(error)}", file=sys.stderr)
+            raise SystemExit(2) from None
 
-def _opened(settings: Mapping[str, Any]) -> Run:
-    arguments = read_arguments(sys.argv[1:])
-    # Read again, because Snakemake takes 010 for 8 and names no line.
-    files = [read_settings(path) for path in arguments.config_files]
-    given = {key: settings[key] for key in arguments.config_keys}
-    layers = [{k: v for k, v in each.items() if k != "overwrite"} for each in (settings, given)]
-    config = resolve(*files, layers[1]) if files else resolve(layers[0])
-    run = Run(config, forced=arguments.forced, overwrite=bool(settings.get("overwrite")))
-    if not arguments.only_looks:
-        run.start()
-    return run
+
+def _refuse_braces(run: Run) -> None:
+    """Raise InputError at a name that Snakemake would take for a wildcard."""
+    for name in [*run.config.datasets, *(choice.name for choice in run.planner.chosen.choices)]:
+        if "{" in name or "}" in name:
+            raise InputError(f"the workflow cannot use a name with braces, as in {name}; rename it")
+
+
+# All that salbench needs to know of Snakemake's settings is asked below. Snakemake has already
+# combined its flags, their abbreviations and the profiles.
+
+
+def _will_run_jobs(workflow: Any) -> bool:
+    """Return False for a dry run, and for commands such as --summary, --dag and --report."""
+    return workflow.execution_settings is not None and not workflow.dryrun and not workflow.touch
+
+
+def _forced_by(workflow: Any) -> list[str]:
+    """Return the stages and jobs that --forcerun names, or "all" for --forceall."""
+    settings = workflow.dag_settings
+    if settings.forceall:
+        return ["all"]
+    return [str(name).removeprefix("draw_").removeprefix("jobs/") for name in settings.forcerun]
+
+
+def _attempt_from_snakemake(config: Mapping[str, Any], workflow: Any) -> Attempt:
+    files = list(workflow.config_settings.configfiles)
+    # With files, only the values of --config are taken from Snakemake. The files are read again,
+    # because Snakemake takes 010 for 8 and names no line at a mistake.
+    settings = dict(workflow.config_settings.config if files else config)
+    overwrite = bool(settings.pop("overwrite", False))
+
+    def open_run() -> Run:
+        run = Run(resolve(*map(read_settings, files), settings), overwrite=overwrite)
+        for file in files:
+            check_not_replaced(file, run.config)
+        atexit.register(run.close)
+        return run
+
+    return Attempt.of(output_folder(files, settings.get("out")), open_run)

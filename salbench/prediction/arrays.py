@@ -7,17 +7,18 @@ import numpy as np
 
 from salbench.algorithms.parts.scaling import to_8_bits
 from salbench.datasets.formats.pixels import MAX_PIXELS
-from salbench.errors import InputError, keeping_warning_filters
+from salbench.errors import InputError, public_call
+from salbench.prediction.building import build
 from salbench.prediction.choice import named, with_settings
-from salbench.prediction.models import build, from_function
+from salbench.prediction.kinds.functions import from_function
 from salbench.threads import limited_to
 
 
-@keeping_warning_filters
+@public_call
 def predict(
     method: str | Callable[..., Any], image: np.ndarray, *, seed: int = 0, **parameters: Any
 ) -> np.ndarray:
-    """The saliency map of an RGB or grey image, as (H, W) float32 in [0, 1].
+    """Return the saliency map of an RGB or grey image, as (H, W) float32 in [0, 1].
 
     `method` is a name, "file.py:function", a function or a class. The image is uint8, uint16, or
     float in [0, 1]. Other keywords set the method's parameters; for `dinov2`, `kind="fixations"`
@@ -25,9 +26,9 @@ def predict(
     """
     if callable(method):
         model = from_function(getattr(method, "__name__", "method"), method, parameters)
-    elif (choice := named(method)).is_folder:
-        raise InputError(f"{method} is a folder of maps, not a method that can be run")
     else:
+        choice = named(method)
+        choice.refuse_if_folder()
         if choice.is_packaged:
             choice = choice.for_kind(parameters.pop("kind", "objects"))
         choice = with_settings(choice, parameters)
@@ -38,6 +39,7 @@ def predict(
 
 
 def as_rgb(image: Any) -> np.ndarray:
+    """Return an image of any usual type as (H, W, 3) uint8."""
     pixels = np.asarray(image)
     if pixels.ndim == 2:
         pixels = pixels[..., None]
@@ -46,7 +48,9 @@ def as_rgb(image: Any) -> np.ndarray:
     if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
         raise InputError(f"the image is past the limit of {MAX_PIXELS:,} pixels")
     if pixels.dtype != np.uint8:
-        top = 1 if pixels.dtype.kind in "fb" else 65535 if pixels.dtype == np.uint16 else 255
+        top = 65535 if pixels.dtype == np.uint16 else 255
+        if pixels.dtype.kind in "fb":
+            top = 1
         if pixels.dtype.kind not in "fbiu" or not 0 <= pixels.min() <= pixels.max() <= top:
             raise InputError(f"a {pixels.dtype} image must lie in [0, {top}]; or pass uint8")
         pixels = to_8_bits(pixels / top)

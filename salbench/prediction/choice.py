@@ -10,6 +10,7 @@ from salbench.algorithms.catalogue import ENTRY_POINTS, METHODS
 from salbench.algorithms.method import built_in
 from salbench.cache.files import digest
 from salbench.errors import InputError
+from salbench.evaluation.densities.names import REFERENCES
 from salbench.frozen import Frozen
 from salbench.neural.catalogue import METHODS as PACKAGED
 from salbench.prediction.declarations import OwnMethod
@@ -24,24 +25,46 @@ class Choice(Frozen):
     name: str
     label: str
     base: str
-    own: OwnMethod | None = None  # None for a built-in method
-    changed: dict[str, Any] = {}
+    definition: OwnMethod | None = None  # where its code or maps are; None for a built-in method
+    changed: dict[str, Any] = {}  # the parameters that differ from those of `base`
     seed: int = 0
-    group: str = ""
+    group: str = ""  # the ablation that it belongs to
     parent: str = ""  # the method of the run that a variant is compared with
     kinds: list[Kind] = KINDS
 
     @property
     def settings(self) -> dict[str, Any]:
-        return (self.own.parameters if self.own else {}) | self.changed
+        return (self.definition.parameters if self.definition else {}) | self.changed
 
     @property
     def is_folder(self) -> bool:
-        return self.own is not None and self.own.maps is not None
+        return self.definition is not None and self.definition.maps is not None
 
     @property
     def is_packaged(self) -> bool:
+        """Whether it comes with salbench but is written as a user's method is, like `dinov2`."""
         return self.base in PACKAGED
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is a function or an ONNX model, whose exact values are scored."""
+        return self.definition is not None and not self.is_folder
+
+    def refuse_if_folder(self) -> None:
+        if self.is_folder:
+            raise InputError(f"{self.name} is a folder of maps, not a method that can be run")
+
+    def without_presentation(self) -> "Choice":
+        """Return it without what only tables show, so that a new label redoes no work."""
+        definition = self.definition and self.definition.model_copy(update={"label": None})
+        blank: dict[str, Any] = {
+            "label": "",
+            "group": "",
+            "parent": "",
+            "kinds": [],
+            "definition": definition,
+        }
+        return self.model_copy(update=blank)
 
     def fetch_weights(self) -> None:
         """Get what a packaged method needs, or say in one line what is missing."""
@@ -49,19 +72,19 @@ class Choice(Frozen):
             PACKAGED[self.base].check(self.settings)
 
     def for_kind(self, kind: str) -> "Choice":
-        """A packaged method is another function on each kind of data set."""
+        """Return the method for one kind of data set. A packaged one has a function for each."""
         if not self.is_packaged:
             return self
-        return self.model_copy(update={"own": _packaged(self.base, kind)})
+        return self.model_copy(update={"definition": _packaged(self.base, kind)})
 
 
 def named(reference: str, seed: int = 0) -> Choice:
-    """A built-in or installed method, file.py:function, module:function or a folder of maps."""
+    """Find a built-in or installed method, file.py:function, module:function or a folder."""
     if reference in METHODS:
         return Choice(name=reference, label=METHODS[reference].label, base=reference, seed=seed)
     if reference in PACKAGED:
         own, label = _packaged(reference, "objects"), PACKAGED[reference].label
-        return Choice(name=reference, label=label, base=reference, own=own, seed=seed)
+        return Choice(name=reference, label=label, base=reference, definition=own, seed=seed)
     if installed := entry_points(group=ENTRY_POINTS, name=reference):
         label, own = reference, OwnMethod(function=installed[reference].value)
     elif reference and Path(reference).expanduser().is_dir():
@@ -74,14 +97,15 @@ def named(reference: str, seed: int = 0) -> Choice:
             f"or one of {', '.join([*METHODS, *PACKAGED])}"
         )
     name = free_name(label)
-    return Choice(name=name, label=name, base=name, own=own, seed=seed)
+    return Choice(name=name, label=name, base=name, definition=own, seed=seed)
 
 
 def is_taken(name: str) -> bool:
-    return name in METHODS or name in PACKAGED
+    return name in METHODS or name in PACKAGED or name in REFERENCES
 
 
 def free_name(wanted: str) -> str:
+    """Return a name for a user's method that none of salbench's methods has."""
     return check_name(f"own-{wanted}" if is_taken(wanted) else wanted)
 
 
@@ -92,16 +116,10 @@ def check_name(name: str) -> str:
 
 
 def with_settings(choice: Choice, settings: Mapping[str, Any]) -> Choice:
-    """The method with other parameters, under a name that says how it differs."""
+    """Return the method with other parameters, under a name that says how it differs."""
     if not settings:
         return choice
-    if choice.own:
-        before, after = choice.settings, choice.settings | dict(settings)
-    else:
-        before, after = (
-            built_in(choice.base, choice.changed | dict(extra)).parameters.model_dump(mode="json")
-            for extra in ({}, settings)
-        )
+    before, after = _parameters(choice, {}), _parameters(choice, settings)
     changed = {
         key: after[key] for key in sorted(after) if key not in before or before[key] != after[key]
     }
@@ -109,10 +127,10 @@ def with_settings(choice: Choice, settings: Mapping[str, Any]) -> Choice:
         return choice
     pairs = [f"{key}={value}" for key, value in changed.items()]
     suffix = "@".join(pairs)
+    # The name is also that of a folder.
     if len(suffix) > 80 or not re.fullmatch(r"[\w.=@+-]+", suffix):
-        suffix = (
-            re.sub(r"[^\w.=@+-]+", "_", suffix, flags=re.ASCII)[:70] + "~" + digest(changed)[:8]
-        )
+        readable = re.sub(r"[^\w.=@+-]+", "_", suffix, flags=re.ASCII)[:70]
+        suffix = f"{readable}~{digest(changed)[:8]}"
     return choice.model_copy(
         update={
             "name": f"{choice.name}@{suffix}",
@@ -120,6 +138,13 @@ def with_settings(choice: Choice, settings: Mapping[str, Any]) -> Choice:
             "changed": choice.changed | changed,
         }
     )
+
+
+def _parameters(choice: Choice, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a method's parameters with these settings, and a built-in one's defaults too."""
+    if choice.definition:
+        return choice.settings | dict(settings)
+    return built_in(choice.base, choice.changed | dict(settings)).parameters.model_dump(mode="json")
 
 
 def _packaged(name: str, kind: str) -> OwnMethod:

@@ -1,11 +1,12 @@
 """What a user can say about a method, in its code or in the config."""
 
 from collections.abc import Callable
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import Field, ValidationError, model_validator
 
-from salbench.errors import InputError
+from salbench.datasets.activation import Activation, Reading, Returns
+from salbench.errors import InputError, public_call
 from salbench.frozen import Frozen, Location
 from salbench.prediction.onnx_settings import OnnxModel
 
@@ -14,30 +15,43 @@ Target = TypeVar("Target")
 
 
 class Declarations(Frozen):
-    """None leaves a thing unsaid, so that the config can add to what the code declares."""
+    """How a method is called and what it returns.
+
+    None means that nothing was said, so that the config can add to what the code declares.
+    """
 
     factory: bool | None = Field(None, description="it takes the parameters and returns a function")
     batch_size: int | None = Field(None, ge=1, description="it takes a list of this many images")
-    activation: Literal["none", "sigmoid", "exp"] | None = Field(None, description="of its output")
-    returns: Literal["map", "density", "log-density"] | None = None
+    sequential: bool | None = Field(
+        None, description="a new instance gets each subfolder's frames in order, as for video"
+    )
+    activation: Activation | None = Field(None, description="of its output")
+    returns: Returns | None = None
     threads: int | None = Field(None, ge=1, description="default: 1")
     gpu: int | None = Field(None, ge=0, description="the number of cards that it needs")
     time_limit: float | None = Field(None, gt=0, description="in seconds, for each image")
-    check: bool | None = Field(None, description="false trusts cached maps without remaking any")
+    check: bool | None = Field(None, description="false skips the checks of its state and cache")
     trained_on: list[str] | None = Field(None, description="data sets, marked beside its scores")
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.activation, self.returns)
+
     def said(self) -> dict[str, Any]:
+        """Return the declarations that were made."""
         values = {name: getattr(self, name) for name in Declarations.model_fields}
         return {name: value for name, value in values.items() if value is not None}
 
 
 class OwnMethod(Declarations):
+    """A user's method, as the config describes it."""
+
     function: str | None = Field(None, description="file.py:name or module:name, also of a class")
     onnx: OnnxModel | None = None
     maps: Location | dict[str, Location] | None = Field(None, description="or one per data set")
     label: str | None = None
     parameters: dict[str, Any] = {}
-    depends: list[Location] = Field([], description="files whose change redoes its maps")
+    depends: list[Location] = Field([], description="files or folders whose change redoes its maps")
 
     @model_validator(mode="after")
     def one_source(self) -> Self:
@@ -54,12 +68,14 @@ def declared(**values: Any) -> Declarations:
         raise InputError(f"cannot declare {problem['loc'][0]}: {problem['msg']}") from None
 
 
+@public_call
 def method(
     *,
     factory: bool | None = None,
     batch_size: int | None = None,
-    activation: Literal["none", "sigmoid", "exp"] | None = None,
-    returns: Literal["map", "density", "log-density"] | None = None,
+    sequential: bool | None = None,
+    activation: Activation | None = None,
+    returns: Returns | None = None,
     threads: int | None = None,
     gpu: int | None = None,
     time_limit: float | None = None,
@@ -69,8 +85,9 @@ def method(
     """Declare how a function or a class is called, and what it returns. It is left as it is.
 
     A `factory` takes the parameters and returns the function. With `batch_size` that takes a list
-    of images. `activation` turns logits into a map, and `returns` marks a density. `threads`,
-    `gpu`, `check` and `trained_on` are read before the code is run, so write them as constants.
+    of images. With `sequential` a new instance gets each subfolder's frames in order. `activation`
+    turns logits into a map, and `returns` marks a density. `sequential`, `threads`, `gpu`, `check`
+    and `trained_on` are read before the code is run, so write them as constants.
     """
     said = declared(**locals()).said()
 

@@ -16,14 +16,17 @@ _held: list[IO[str]] = []  # locks on cards, for as long as this process lives
 
 
 def cards() -> list[str]:
-    """Those that this process may use. With none in sight, there is one that has no name."""
+    """Return the graphics cards that this process may use.
+
+    If none is in sight there is one without a name, so that GPU jobs run one at a time.
+    """
     if VISIBLE in os.environ:
         return os.environ[VISIBLE].split(",")
     return [str(index) for index, _ in enumerate(Path("/dev").glob("nvidia[0-9]*"))] or [""]
 
 
 def reserve(declarations: Declarations, locks: Path) -> None:
-    """Call this in a worker, before the method's libraries are imported."""
+    """Set this worker's threads and wait for its cards. Call it before importing the method."""
     for variable in workers.THREAD_VARIABLES:
         os.environ[variable] = str(declarations.threads or 1)
     if declarations.gpu and not _held:
@@ -38,6 +41,7 @@ def reserve(declarations: Declarations, locks: Path) -> None:
 
 
 def _take(count: int, locks: Path) -> list[str]:
+    """Lock so many free cards and return them, or lock none if there are too few."""
     taken = []
     for card in cards():
         # Slurm numbers each job's own cards from 0.

@@ -2,7 +2,8 @@
 
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,24 +11,28 @@ import numpy as np
 
 from salbench import workers
 from salbench.cache.outputs import Outputs
-from salbench.datasets.activation import activated
 from salbench.datasets.images import encode_map
 from salbench.datasets.pairing import PHOTO_SUFFIXES, list_images
 from salbench.errors import InputError
+from salbench.evaluation.layout import natural_order
 from salbench.prediction import devices
+from salbench.prediction.building import build
 from salbench.prediction.choice import Choice
 from salbench.prediction.declarations import Declarations
-from salbench.prediction.loading import declarations_of
-from salbench.prediction.loop import Predictor, died
+from salbench.prediction.hidden_state import find_hidden_state, may_keep_state
+from salbench.prediction.loading import check_declarations, declarations_of
+from salbench.prediction.loop import Keep, MethodError, Predictor, describe_death
 from salbench.prediction.maps import Map, as_npy
-from salbench.prediction.models import Model, build
+from salbench.prediction.model import Model
 
 # Starting a worker costs about as much as this many maps of a quick method.
 IMAGES_PER_WORKER = 16
 
+Sources = dict[str, str]  # the name of each map's file -> its image
 
-def map_names(sources: Sequence[Path], out: Path, suffix: str) -> dict[str, str]:
-    """The name that each map gets in `out`, with its image."""
+
+def map_names(sources: Sequence[Path], out: Path, suffix: str) -> Sources:
+    """Return the name that each map gets in `out`, with its image."""
     images: dict[str, Path] = {}
     for source in sources:
         if not source.exists():
@@ -36,7 +41,8 @@ def map_names(sources: Sequence[Path], out: Path, suffix: str) -> dict[str, str]
         if not found:
             raise InputError(f"{source} holds no images")
         # Beside the images, the maps would be taken for images the next time.
-        if (source if source.is_dir() else source.parent).resolve() == out.resolve():
+        folder = source if source.is_dir() else source.parent
+        if folder.resolve() == out.resolve():
             raise InputError(f"{out} holds the images; choose another --out")
         for stem, image in found.items():
             other = images.setdefault(stem + suffix, image)
@@ -47,7 +53,7 @@ def map_names(sources: Sequence[Path], out: Path, suffix: str) -> dict[str, str]
 
 def predict_files(
     choice: Choice,
-    sources: dict[str, str],
+    sources: Sources,
     outputs: Outputs,
     *,
     kind: str | None = None,
@@ -57,41 +63,84 @@ def predict_files(
 ) -> list[str]:
     """Write the maps that `map_names` gave, and return what went wrong.
 
-    `on_note` hears how many are done, and what a worker is at.
+    `on_note` is told how many maps are done, and what a worker is at.
     """
-    if choice.is_folder:
-        raise InputError(f"{choice.name} is a folder of maps, not a method that can be run")
+    choice.refuse_if_folder()
     choice.fetch_weights()
-    declarations = declarations_of(choice.own)
+    declarations = declarations_of(choice.definition)
+    is_sequential = bool(declarations.sequential)
     outputs.check(sources, inputs=sources.values())
-    most = [cores // (declarations.threads or 1), len(sources) // IMAGES_PER_WORKER]
-    most += [len(devices.cards()) // declarations.gpu] if declarations.gpu else []
-    count, images = max(1, min(most)), list(sources.items())
-    parts = [dict(images[start::count]) for start in range(count)]
-    failures, done = [], [0] * count
+    count = _count_workers(declarations, cores, len(sources))
+    parts = _split_sequences(sources, count) if is_sequential else _split_images(sources, count)
+    done_by_part = [0] * len(parts)
 
-    def noted(index: int, state: dict) -> None:
-        done[index] = state["done"]
-        on_note(sum(done), state)
+    def pass_on(index: int, state: dict) -> None:
+        done_by_part[index] = state["done"]
+        on_note(sum(done_by_part), state)
 
+    failures = []
     with tempfile.TemporaryDirectory() as locks:
         load = partial(_load, choice, kind, declarations, Path(locks))
         predictor = Predictor(choice.name, load, choice.seed, kind, time_limit)
-        work = partial(predictor.make_maps, keep=partial(_keep, outputs, kind))
-        for _, outcome in workers.supervise(work, parts, count, noted):
-            failures += outcome if isinstance(outcome, list) else [died(choice.name, outcome)]
+        if may_keep_state(choice, declarations) and len(sources) > 1:
+            with suppress(MethodError):  # making the maps will fail too, and say where
+                photos = list(sources.values())
+                if problem := find_hidden_state(predictor, photos, sequential=is_sequential):
+                    return [problem]
+        work = partial(_make, predictor, partial(_keep, outputs, kind), is_sequential)
+        for _, outcome in workers.supervise(work, parts, count, pass_on):
+            if isinstance(outcome, workers.WorkerDied):
+                failures.append(describe_death(choice.name, outcome))
+            else:
+                failures += outcome
     outputs.tidy()
     return list(dict.fromkeys(failures))
 
 
+def _count_workers(declarations: Declarations, cores: int, images: int) -> int:
+    limits = [cores // (declarations.threads or 1), images // IMAGES_PER_WORKER]
+    if declarations.gpu:
+        limits.append(len(devices.cards()) // declarations.gpu)
+    return max(1, min(limits))
+
+
+def _split_images(sources: Sources, count: int) -> list[list[Sources]]:
+    """Deal the images out to so many workers, as one group for each."""
+    images = list(sources.items())
+    return [[dict(images[start::count])] for start in range(count)]
+
+
+def _split_sequences(sources: Sources, count: int) -> list[list[Sources]]:
+    """Deal whole sequences out to at most so many workers. A sequence is a folder of images."""
+    by_folder: dict[Path, Sources] = {}
+    for name in sorted(sources, key=lambda name: natural_order(name.rpartition(".")[0])):
+        by_folder.setdefault(Path(sources[name]).parent, {})[name] = sources[name]
+    sequences = list(by_folder.values())
+    return [sequences[start::count] for start in range(min(count, len(sequences)))]
+
+
+def _make(
+    predictor: Predictor, keep: Keep, is_sequential: bool, groups: Sequence[Mapping[str, str]]
+) -> list[str]:
+    failures = []
+    for images in groups:
+        if is_sequential:
+            failures += predictor.make_sequence(images, images, keep)
+        else:
+            failures += predictor.make_maps(images, keep)
+    return failures
+
+
 def _load(choice: Choice, kind: str | None, declarations: Declarations, locks: Path) -> Model:
-    sys.dont_write_bytecode = choice.own is not None
+    sys.dont_write_bytecode = choice.definition is not None
     devices.reserve(declarations, locks)
-    return build(choice, kind=kind)
+    model = build(choice, kind=kind)
+    check_declarations(model.declarations, declarations, ["sequential"])
+    return model
 
 
 def _keep(outputs: Outputs, kind: str | None, name: str, made: Map, picture: np.ndarray) -> None:
     if name.endswith(".png"):
         outputs.write(name, encode_map(picture))
     else:
-        outputs.write(name, as_npy(activated(made.values, made.activation, kind)[0]))
+        outputs.write(name, as_npy(made.reading.apply(made.values, kind).values))

@@ -5,7 +5,7 @@ import importlib
 import importlib.util
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from salbench.cache.fingerprints import Module, find_module, parse
 from salbench.errors import InputError
 from salbench.prediction.declarations import Declarations, OwnMethod, declared
 
-PICKLED = ".pkl"  # a function object, such as a notebook's
+PICKLED = ".pkl"  # a Python caller's function or object, as `pickling` packs it
 
 
 class Outline(NamedTuple):
@@ -25,6 +25,7 @@ class Outline(NamedTuple):
 
 
 def locate_function(reference: str) -> tuple[Module, str]:
+    """Return the module and the name that file.py:name or module:name refers to."""
     place, _, function = reference.rpartition(":")
     if not place or not function:
         raise InputError(f"{reference!r} is not of the form file.py:function")
@@ -43,6 +44,7 @@ def locate_function(reference: str) -> tuple[Module, str]:
 
 
 def outline(reference: str) -> Outline:
+    """Read a function's or a class's declarations and arguments from its source."""
     module, name = locate_function(reference)
     body = parse(module.file).body if module.file.suffix == ".py" else []
     found = Outline({}, None)
@@ -52,20 +54,34 @@ def outline(reference: str) -> Outline:
     return found
 
 
-def declarations_of(own: OwnMethod | None) -> Declarations:
-    """What the config and the source declare, as far as it is known without running any code."""
-    in_code = outline(own.function).declarations if own and own.function else {}
-    return declared(**in_code | (own.said() if own else {}))
+def declarations_of(definition: OwnMethod | None) -> Declarations:
+    """Return what the config and the source declare, as far as that needs no code to be run."""
+    if definition is None:
+        return Declarations()
+    in_source = outline(definition.function).declarations if definition.function else {}
+    return declared(**in_source | definition.said())
+
+
+def check_declarations(loaded: Declarations, planned: Declarations, names: Iterable[str]) -> None:
+    """Raise InputError if running the code declared something that had to be known before."""
+    for name in names:
+        if getattr(loaded, name) != getattr(planned, name):
+            raise InputError(
+                f"`{name}` must be known before the method is imported: write it as a constant "
+                "in @salbench.method(...) in the named file, or under own_methods"
+            )
 
 
 def _constants(decorators: list[ast.expr]) -> dict[str, Any]:
+    """Return the keywords of `@salbench.method(...)` that are written as constants."""
     constants = {}
     for call in decorators:
         if isinstance(call, ast.Call) and ast.unparse(call.func) in ("salbench.method", "method"):
             for keyword in call.keywords:
-                with suppress(ValueError):
-                    constants[keyword.arg or ""] = ast.literal_eval(keyword.value)
-    return {name: value for name, value in constants.items() if name}
+                if keyword.arg:
+                    with suppress(ValueError):
+                        constants[keyword.arg] = ast.literal_eval(keyword.value)
+    return constants
 
 
 def _arguments(node: ast.FunctionDef | ast.ClassDef) -> set[str] | None:
@@ -78,6 +94,7 @@ def _arguments(node: ast.FunctionDef | ast.ClassDef) -> set[str] | None:
 
 
 def load_function(reference: str) -> Callable[..., Any]:
+    """Import a function or a class. A plain file is run anew each time."""
     module, name = locate_function(reference)
     if module.file.suffix == PICKLED:
         import_path, pickled = pickle.loads(module.file.read_bytes())
@@ -86,7 +103,8 @@ def load_function(reference: str) -> Callable[..., Any]:
     if str(module.root) not in sys.path:
         sys.path.insert(0, str(module.root))
     # Python trusts bytecode whose source has the same size and second, even after an edit.
-    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    usual = sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
     try:
         loaded = _imported(module)
     finally:

@@ -2,11 +2,10 @@
 
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,14 @@ from salbench import workers
 from salbench.algorithms.parts.scaling import to_8_bits
 from salbench.errors import InputError, describe
 from salbench.prediction.maps import Map
-from salbench.prediction.models import Model
+from salbench.prediction.model import Model
 from salbench.threads import limited_to
 
 FILE_THREAD = "salbench-files"
-_FAILURES_TO_GIVE_UP = 5  # if they are most of the images so far
+_FAILURES_TO_GIVE_UP = 5  # if they are also most of the images so far
 _LOADING_ALLOWANCE = 60  # seconds beyond the time limit, for loading a model
 
-# Takes a name, its map, and the map's 8-bit picture.
+# Stores one map. It takes the name, the map, and the map's 8-bit picture.
 Keep = Callable[[str, Map, np.ndarray], None]
 
 
@@ -32,103 +31,147 @@ class MethodError(Exception):
 
 @dataclass
 class Predictor:
-    """Loads its model once, and only when a map is really needed."""
+    """Runs one method. It loads the model only when a map is really needed."""
 
     label: str
     load: Callable[[], Model]
     seed: int = 0
     kind: str | None = None  # of the data set
     time_limit: float | None = None  # for a method that declares none
-    watching: Callable[[], AbstractContextManager[None]] = nullcontext
+    watching: Callable[[], AbstractContextManager[None]] = nullcontext  # around the method's code
+    done: int = field(default=0, init=False)  # maps so far, for the progress display
+    _model: Model | None = field(default=None, init=False)
 
-    @cached_property
     def model(self) -> Model:
-        limit = self.time_limit and self.time_limit + _LOADING_ALLOWANCE
-        workers.note({"done": 0, "subject": "loading"}, limit)
-        with self._blamed("loading"), self.watching():
-            return self.load()
+        """Return the model, and load it first if that has not been done."""
+        if self._model is None:
+            limit = self.time_limit + _LOADING_ALLOWANCE if self.time_limit else None
+            workers.note({"done": self.done, "subject": "loading"}, limit)
+            with self._blaming("loading"), self.watching():
+                self._model = self.load()
+        return self._model
 
-    def __call__(self, inputs: list[Any], subject: str, done: int = 0) -> list[Map]:
-        """The maps of one batch. `subject` names it in the progress display and in errors."""
-        limit = self.model.declarations.time_limit or self.time_limit
-        workers.note({"done": done, "subject": subject}, limit and limit * len(inputs))
-        with self._blamed(subject), self.watching():
-            return self.model.predict(inputs, self.seed)
+    def forget_model(self) -> None:
+        """Drop the model, so that the next image gets a new instance."""
+        self._model = None
+
+    def predict(self, inputs: list[Any], subject: str) -> list[Map]:
+        """Return the maps of one batch. `subject` names it in the progress display and errors."""
+        model = self.model()
+        limit = model.declarations.time_limit or self.time_limit
+        batch_limit = limit * len(inputs) if limit else None
+        workers.note({"done": self.done, "subject": subject}, batch_limit)
+        self.done += len(inputs)
+        with self._blaming(subject), self.watching():
+            return model.predict(inputs, self.seed)
 
     def threads(self) -> AbstractContextManager[None]:
-        return limited_to(self.model.declarations.threads or 1)
+        """Limit the numerical libraries to the threads that the method declares."""
+        return limited_to(self.model().declarations.threads or 1)
 
     def make_maps(self, sources: Mapping[str, str], keep: Keep) -> list[str]:
         """Pass the map of each file to `keep` under its name, and return what went wrong."""
+        return self._loop(sources, sources, keep, stops_at_a_failure=False)
+
+    def make_sequence(
+        self, frames: Mapping[str, str], wanted: Collection[str], keep: Keep
+    ) -> list[str]:
+        """Give a new instance the frames in order, and pass the wanted ones' maps to `keep`.
+
+        It stops at the first failure, because every later map would be wrong.
+        """
+        self.forget_model()
+        return self._loop(frames, wanted, keep, stops_at_a_failure=True)
+
+    def _loop(
+        self,
+        sources: Mapping[str, str],
+        wanted: Collection[str],
+        keep: Keep,
+        *,
+        stops_at_a_failure: bool,
+    ) -> list[str]:
         failures: list[str] = []
         writing: deque[Future[None]] = deque()
-        if not sources:
+        unmade = set(wanted)
+        if not unmade:
             return failures
 
         def write(name: str, made: Map) -> None:
-            with self._blamed(sources[name]):
+            with self._blaming(sources[name]):
                 picture = to_8_bits(made.picture(self.kind))
             keep(name, made, picture)
 
         def finish_writing() -> None:
             while writing:
-                with noting(failures):
+                with _noting(failures):
                     writing.popleft().result()
 
-        with noting(failures), self.threads(), ThreadPoolExecutor(1, FILE_THREAD) as files:
-            for done, batch in self._batches(sources, files, failures):
+        with _noting(failures), self.threads(), ThreadPoolExecutor(1, FILE_THREAD) as files:
+            for start, batch, unreadable in self._read_ahead(sources, files):
+                failures += unreadable
+                if failures and stops_at_a_failure:
+                    break
                 maps: list[Map] = []
-                others = f" or the next {len(batch) - 1} images" * (len(batch) > 1)
-                with noting(failures):
-                    maps = self(list(batch.values()), sources[next(iter(batch))] + others, done)
+                if batch:
+                    with _noting(failures):
+                        maps = self.predict(list(batch.values()), _describe(batch, sources))
                 finish_writing()
-                writing += [files.submit(write, *each) for each in zip(batch, maps, strict=False)]
-                if len(failures) >= max(_FAILURES_TO_GIVE_UP, done / 2):
+                for name, made in zip(batch, maps, strict=False):
+                    if name in unmade:
+                        unmade.remove(name)
+                        writing.append(files.submit(write, name, made))
+                if not unmade or len(failures) >= max(_FAILURES_TO_GIVE_UP, start / 2):
                     break
             finish_writing()
         return failures
 
-    def _batches(
-        self, sources: Mapping[str, str], files: ThreadPoolExecutor, failures: list[str]
-    ) -> Iterator[tuple[int, dict[str, Any]]]:
-        names, size = list(sources), self.model.declarations.batch_size or 1
+    def _read_ahead(
+        self, sources: Mapping[str, str], files: ThreadPoolExecutor
+    ) -> Iterator[tuple[int, dict[str, Any], list[str]]]:
+        """Yield each batch's start, inputs and reading errors, while the next one is read."""
+        model, names = self.model(), list(sources)
+        size = model.declarations.batch_size or 1
 
-        def read(start: int) -> dict[str, Any]:
-            batch = {}
+        def read(start: int) -> tuple[int, dict[str, Any], list[str]]:
+            batch, errors = {}, []
             for name in names[start : start + size]:
                 try:
-                    batch[name] = self.model.read(sources[name])
+                    batch[name] = model.read(sources[name])
                 except InputError as error:
-                    failures.append(str(error))
-            return batch
+                    errors.append(str(error))
+            return start, batch, errors
 
-        ahead = files.submit(read, 0)
+        following = files.submit(read, 0)
         for start in range(0, len(names), size):
-            reading, ahead = ahead, files.submit(read, start + size)
-            if batch := reading.result():
-                yield start, batch
+            current, following = following, files.submit(read, start + size)
+            yield current.result()
 
     @contextmanager
-    def _blamed(self, subject: str) -> Iterator[None]:
+    def _blaming(self, subject: str) -> Iterator[None]:
+        """Turn whatever the method raises into a MethodError that names the subject."""
         try:
             yield
         except (Exception, SystemExit) as error:
             if not isinstance(error, InputError):
                 traceback.print_exc()
-            raise MethodError(failed(self.label, subject, describe(error))) from error
+            raise MethodError(f"{self.label} failed on {subject}: {describe(error)}") from error
+
+
+def describe_death(label: str, death: workers.WorkerDied) -> str:
+    subject = (death.last_note or {}).get("subject", "starting")
+    return f"{label} failed on {subject}: {death}"
 
 
 @contextmanager
-def noting(failures: list[str]) -> Iterator[None]:
+def _noting(failures: list[str]) -> Iterator[None]:
+    """Add a MethodError to the list, instead of raising it."""
     try:
         yield
     except MethodError as error:
         failures.append(str(error))
 
 
-def failed(label: str, subject: str, cause: object) -> str:
-    return f"{label} failed on {subject}: {cause}"
-
-
-def died(label: str, death: workers.WorkerDied) -> str:
-    return failed(label, (death.last_note or {}).get("subject", "starting"), death)
+def _describe(batch: Mapping[str, Any], sources: Mapping[str, str]) -> str:
+    first = sources[next(iter(batch))]
+    return first if len(batch) == 1 else f"{first} or the next {len(batch) - 1} images"

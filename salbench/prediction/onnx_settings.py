@@ -34,7 +34,7 @@ class OnnxModel(Frozen):
     )
 
     def files(self) -> list[Path]:
-        """The model, and the files beside it that hold its weights."""
+        """Return the model, and the files beside it that hold its weights."""
         content = self.model.read_bytes() if self.model.is_file() else b""
         names = set()
         for match in EXTERNAL_FILE.finditer(content):

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
 from salbench.cache.files import write_text
-from salbench.cache.store import Store
 from salbench.errors import InputError
 from salbench.frozen import Frozen
 from salbench.runs.record import FORMAT_VERSION, check_format
@@ -22,9 +21,11 @@ _CONDITIONS = {"machine", "clock", "threads", "device", "disturbed"}
 
 class MethodScores(Frozen):
     base: str
-    scores: dict[str, dict[str, list[float]]]  # protocol -> metric -> by image
+    scores: dict[str, dict[str, list[FiniteFloat]]]  # protocol -> metric -> by image
     maps: list[int]  # a digest of each
-    seconds: float | None = None
+    remarks: list[str] = []  # the counts of what was unusual, such as empty masks
+    corrections: list[str] = []  # see `evaluation/corrections.py`
+    seconds: FiniteFloat | None = None
     machine: str = ""
     clock: str = "wall"
     threads: int = 1
@@ -39,7 +40,8 @@ class MethodScores(Frozen):
 class DatasetScores(Frozen):
     kind: Literal["objects", "fixations"]
     caveat: str = ""
-    images: list[str]
+    scored_in_format: int = 2  # or earlier; it tells which corrections the scores can have
+    images: list[str] = Field(min_length=1)
     images_digest: str
     truth_digest: str
     protocols: list[str]
@@ -55,6 +57,8 @@ class DatasetScores(Frozen):
             columns = [values for metrics in method.scores.values() for values in metrics.values()]
             if {len(method.maps), *map(len, columns)} != {len(self.images)}:
                 raise ValueError("not one value per image")
+            if set(method.scores) != set(self.protocols):
+                raise ValueError("not one set of scores per protocol")
         return self
 
 
@@ -63,11 +67,16 @@ class Baseline(Frozen):
     datasets: dict[str, DatasetScores]
 
     @classmethod
-    def open(cls, path: str | Path) -> "Baseline":
-        """From a baseline file or from a run's output folder."""
-        path = Path(path)
-        if path.is_dir():
-            return cls.of(open_current(path))
+    def open(cls, source: str | Path | Results) -> "Baseline":
+        """Read a baseline file, or take what is needed from results or their folder."""
+        if not isinstance(source, str | Path | Results):
+            kind = type(source).__name__
+            raise InputError(f"compare takes Results, a folder or a baseline file, not {kind}")
+        if isinstance(source, Results) or Path(source).is_dir():
+            results = source if isinstance(source, Results) else Results.open(source)
+            refuse_outdated(results)
+            return cls.of(results)
+        path = Path(source)
         if not path.exists():
             raise InputError(f"there is no run or baseline at {path}")
         try:
@@ -76,7 +85,7 @@ class Baseline(Frozen):
             return cls(**stored | {"salbench_baseline": FORMAT_VERSION})
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"{path} is damaged, or was not made by `salbench baseline`") from None
 
     @classmethod
@@ -88,7 +97,7 @@ class Baseline(Frozen):
     @classmethod
     def is_one(cls, path: Path) -> bool:
         try:
-            return not path.is_symlink() and bool(cls.open(path))
+            return path.is_file() and not path.is_symlink() and bool(cls.open(path))
         except InputError:
             return False
 
@@ -99,15 +108,13 @@ class Baseline(Frozen):
         write_text(path, lists.sub(lambda match: re.sub(r"\n *", "", match[0]), text) + "\n")
 
 
-def open_current(folder: Path) -> Results:
-    """A run keeps its last results until it has new ones, and those must not pass for its own."""
-    results = Results.open(folder)
-    if Store(folder).unfinished.exists():
+def refuse_outdated(results: Results) -> None:
+    """Raise InputError if these are the scores that a folder had before a run that stopped."""
+    if results.is_outdated:
         raise InputError(
-            f"the latest run in {folder} has not finished, so its scores are those of an "
+            f"the latest run in {results.folder} has not finished, so its scores are those of an "
             "earlier one; run it again"
         )
-    return results
 
 
 def _scores(results: Results, name: str, metrics: Collection[str] | None) -> DatasetScores:
@@ -128,12 +135,15 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
                 if cell[:2] == (name, method)
             },
             maps=results.map_digests(name, method).tolist(),
+            remarks=[str(count) for count in dataset.counts_of(method)],
+            corrections=dataset.corrections.get(method, []),
             seconds=round(float(np.mean(timing.seconds)), DECIMALS) if timing else None,
             **(timing.model_dump(include=_CONDITIONS) if timing else {}),
         )
     return DatasetScores(
         kind=dataset.kind,
         caveat=", ".join(dataset.labels),
+        scored_in_format=max(record.format, 2),
         images=dataset.images,
         images_digest=dataset.images_digest,
         truth_digest=dataset.truth_digest,

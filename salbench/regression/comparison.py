@@ -9,13 +9,14 @@ import numpy as np
 
 from salbench.algorithms.catalogue import FLOOR
 from salbench.cache.files import digest
-from salbench.errors import InputError, keeping_warning_filters
-from salbench.evaluation.layout import sequences_of
-from salbench.metrics import per_sequence
+from salbench.errors import InputError, public_call
+from salbench.evaluation.corrections import CORRECTIONS
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.definitions import choices
 from salbench.regression.baseline import Baseline, DatasetScores, MethodScores
 from salbench.regression.verdicts import Judgement, judge
+from salbench.runs.results import Results
+from salbench.runs.scores import samples_of
 
 # A few that measure different things: each further one widens every interval.
 HEADLINE_METRICS = {
@@ -50,6 +51,7 @@ class MethodChange:
     metrics: list[MetricChange]
     time_ratio: float | None  # new / base; None unless both were timed alike, and undisturbed
     too_slow: bool
+    remarks: list[str] = field(default_factory=list)  # on the new run's data and maps
 
     @property
     def regressed(self) -> bool:
@@ -67,6 +69,10 @@ class Comparison:
         return any(change.regressed for change in self.changes)
 
 
+# A protocol, a metric, and each image's value before and after.
+Column = tuple[str, str, np.ndarray, np.ndarray]
+
+
 class Pair(NamedTuple):
     dataset: str
     base_method: str
@@ -75,10 +81,10 @@ class Pair(NamedTuple):
     new: MethodScores
 
 
-@keeping_warning_filters
+@public_call
 def compare(
-    base: str | Path,
-    new: str | Path,
+    base: str | Path | Results,
+    new: str | Path | Results,
     *,
     datasets: Sequence[str] | None = None,
     methods: Sequence[str] | None = None,
@@ -86,7 +92,7 @@ def compare(
     tolerances: Mapping[str, float] | None = None,
     max_slowdown: float | None = None,
 ) -> Comparison:
-    """Compare two output folders or baseline files; InputError says why if they cannot be.
+    """Compare two results, output folders or baseline files, or raise InputError.
 
     Everything in `base` must be in `new`, unless `datasets` or `methods` narrow it. A method may
     be given as "OLD:NEW" to pair two names.
@@ -96,7 +102,10 @@ def compare(
         raise InputError(f"unknown metric {min(unknown)!r}; {choices(min(unknown), METRICS)}")
     if not all(0 <= tolerance < np.inf for tolerance in tolerances.values()):
         raise InputError("a tolerance is a number of at least 0")
+    if max_slowdown is not None and not 0 < max_slowdown < np.inf:
+        raise InputError("the most slowdown is a ratio above 0, such as 1.5")
     before, after = Baseline.open(base), Baseline.open(new)
+    base, new = (each.folder if isinstance(each, Results) else Path(each) for each in (base, new))
     pairs: list[Pair] = []
     for name in datasets or before.datasets:
         for run, path in ((before, base), (after, new)):
@@ -116,26 +125,36 @@ def compare(
     comparisons = sum((old != now).any() for found in columns for *_, old, now in found)
     changes = []
     for pair, found in zip(pairs, columns, strict=True):
-        judged = []
+        dataset, judged = before.datasets[pair.dataset], []
+        _check_same_corrections(pair, dataset, after.datasets[pair.dataset], found)
         for protocol, metric, old, now in found:
             tolerance = tolerances.get(metric, TOLERANCE)
             judgement = judge(
-                _samples(now - old, before.datasets[pair.dataset]),
+                samples_of(now - old, dataset.images, by_sequence=dataset.by_sequence),
                 higher_is_better=METRICS[metric].higher_is_better,
                 tolerance=tolerance,
                 comparisons=comparisons,
             )
             means = float(old.mean()), float(now.mean())
             judged.append(MetricChange(protocol, metric, *means, tolerance, judgement, now - old))
-        changes.append(_method_change(pair, before.datasets[pair.dataset], judged, max_slowdown))
-    return Comparison(Path(base), Path(new), changes)
+        changes.append(_method_change(pair, dataset, judged, max_slowdown))
+    return Comparison(base, new, changes)
 
 
-def _samples(differences: np.ndarray, dataset: DatasetScores) -> np.ndarray:
-    """A video's frames are not independent, so its sequences are what is resampled."""
-    if not dataset.by_sequence:
-        return differences
-    return per_sequence(differences, sequences_of(dataset.images))
+def _check_same_corrections(
+    pair: Pair, base: DatasetScores, new: DatasetScores, columns: Sequence[Column]
+) -> None:
+    """Raise InputError if one side was scored before a correction that the other depends on."""
+    compared = {metric for _, metric, *_ in columns}
+    for method, other in ((pair.new, base), (pair.base, new)):
+        for correction in (CORRECTIONS[name] for name in method.corrections if name in CORRECTIONS):
+            changed = compared.intersection(correction.metrics or compared)
+            if changed and other.scored_in_format < correction.first_format:
+                raise InputError(
+                    f"cannot compare {', '.join(sorted(changed))} of {pair.new_method} on "
+                    f"{pair.dataset}: {correction.explanation}; run the older one again with this "
+                    "release"
+                )
 
 
 def _check_same_task(
@@ -201,9 +220,7 @@ def _counterpart(old: str, base: DatasetScores, new: DatasetScores) -> str:
     return variants[0] if old not in new.methods and len(variants) == 1 else old
 
 
-def _columns(
-    pair: Pair, kind: str, metrics: Sequence[str] | None
-) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
+def _columns(pair: Pair, kind: str, metrics: Sequence[str] | None) -> Iterator[Column]:
     for protocol, before in pair.base.scores.items():
         after = pair.new.scores[protocol]
         for metric in metrics or HEADLINE_METRICS[kind]:
@@ -236,4 +253,5 @@ def _method_change(
         metrics=metrics,
         time_ratio=ratio,
         too_slow=bool(is_checked and ratio and max_slowdown and ratio > max_slowdown),
+        remarks=pair.new.remarks,
     )

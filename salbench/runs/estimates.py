@@ -24,7 +24,10 @@ def mean_of(values: np.ndarray) -> Estimate:
 
 
 def means_of(samples: list[np.ndarray]) -> list[Estimate]:
-    """Far quicker than one at a time, since samples of a size share their resamples."""
+    """Return each sample's mean with its interval.
+
+    This is far quicker than one at a time, since samples of one size share their resamples.
+    """
     estimates = [Estimate(float(values.mean())) for values in samples]
     for size in {len(values) for values in samples} - {1}:
         alike = [index for index, values in enumerate(samples) if len(values) == size]
@@ -35,7 +38,7 @@ def means_of(samples: list[np.ndarray]) -> list[Estimate]:
 
 
 def deviation_of(values: np.ndarray) -> Estimate:
-    """The sample standard deviation of the defined values, with an interval."""
+    """Return the sample standard deviation of the defined values, with an interval."""
     values = values[~np.isnan(values)]
     if len(values) < 2:
         return Estimate(np.nan)
@@ -44,10 +47,11 @@ def deviation_of(values: np.ndarray) -> Estimate:
 
 
 def squared_deviations(values: np.ndarray) -> np.ndarray:
-    """Per-image terms whose mean is the sample variance."""
+    """Return per-image terms whose mean is the sample variance."""
     return (values - values.mean()) ** 2 * len(values) / (len(values) - 1)
 
 
 def estimate_all(cells: Mapping[Key, Arrays]) -> dict[Key, dict[str, Estimate]]:
+    """Return the mean and interval of every metric of every cell."""
     means = iter(means_of([values for scores in cells.values() for values in scores.values()]))
     return {cell: {name: next(means) for name in scores} for cell, scores in cells.items()}

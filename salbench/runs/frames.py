@@ -1,23 +1,23 @@
 """A run's numbers as rows, for DataFrames and CSV files alike."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from salbench.runs.record import MethodRecord
-    from salbench.runs.results import Results
+from salbench.runs.record import MethodRecord
+from salbench.runs.scores import RunScores
 
 PAPERS = ("qian2013", "zhai2021")
 SUMMARY = [
     *("dataset", "method", "protocol", "metric", "value", "low", "high", "images"),
     *("dataset_label", "method_label", "group", "synthetic", "partial", "note", "approximate"),
+    "remarks",
 ]
 
 
-def summary_rows(results: "Results", labels: Mapping[str, str]) -> Iterator[list[Any]]:
-    """A row of SUMMARY for each score."""
+def summary_rows(results: RunScores, labels: Mapping[str, str]) -> Iterator[list[Any]]:
+    """Yield a row of SUMMARY for each score."""
     for dataset, record in results.record.datasets.items():
         for cell, estimates in results.estimates(dataset).items():
             method = results.record.methods[cell.method]
@@ -26,6 +26,7 @@ def summary_rows(results: "Results", labels: Mapping[str, str]) -> Iterator[list
                 labels.get(cell.method, method.label),
                 method.group,
                 *caveats(results, dataset, cell.method),
+                "; ".join(each.removesuffix(".") for each in results.remarks(dataset, cell.method)),
             ]
             for metric, estimate in estimates.items():
                 # The last bits of an interval depend on how a matrix product was split up.
@@ -35,28 +36,30 @@ def summary_rows(results: "Results", labels: Mapping[str, str]) -> Iterator[list
                 yield [*cell, metric, estimate.value, *ends, count, *described]
 
 
-def caveats(results: "Results", dataset: str, method: str) -> list[Any]:
-    """The columns synthetic, partial, note and approximate."""
+def caveats(results: RunScores, dataset: str, method: str) -> list[Any]:
+    """Return the columns synthetic, partial, note and approximate."""
     record, described = results.record.datasets[dataset], results.record.methods[method]
     note = "; ".join(filter(None, [tuning_note(results, dataset), described.caveats.get(dataset)]))
     return [record.synthetic, record.partial, note, described.approximate]
 
 
-def tuning_note(results: "Results", dataset: str) -> str:
-    """What salbench chose on these images, which matters only to the methods it chose for."""
-    methods = (results.record.methods[cell.method] for cell in results.cells(dataset))
-    # A rival follows its authors' program, unless it had to be rebuilt or trained here.
-    tuned = any(papers_of(m) or (m.built_in and (m.learned or m.approximate)) for m in methods)
-    return results.record.datasets[dataset].note * tuned
+def tuning_note(results: RunScores, dataset: str) -> str:
+    """Return what salbench chose on these images, if the run has a method that it chose for."""
+    for cell in results.cells(dataset):
+        method = results.record.methods[cell.method]
+        # Another author's method follows their program, unless it was rebuilt or trained here.
+        if papers_of(method) or (method.built_in and (method.learned or method.approximate)):
+            return results.record.datasets[dataset].note
+    return ""
 
 
-def papers_of(method: "MethodRecord") -> set[str]:
-    """The paper, if any, whose method this is or varies."""
+def papers_of(method: MethodRecord) -> set[str]:
+    """Return the paper, if any, whose method this is or varies."""
     return {paper for paper in PAPERS if method.built_in and method.base.startswith(paper)}
 
 
-def per_image_columns(results: "Results", dataset: str) -> dict[str, list[Any]]:
-    """Method, protocol, image, and each image's own score on every metric; NaN where undefined."""
+def per_image_columns(results: RunScores, dataset: str) -> dict[str, list[Any]]:
+    """Return the columns method, protocol and image, and each metric's own scores or NaN."""
     images = results.record.datasets[dataset].images
     cells = results.cells(dataset)
     columns: dict[str, list[Any]] = {

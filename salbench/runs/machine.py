@@ -17,6 +17,7 @@ def describe_machine() -> str:
 
 
 def versions() -> dict[str, str]:
+    """Return the versions of salbench, Python and the installed libraries that compute."""
     known = {name: version(name) for name in ["snakemake", *LIBRARIES.values()]}
     installed = {name: number for name, number in known.items() if number != "unknown"}
     return {"salbench": __version__, "python": platform.python_version()} | installed

@@ -1,4 +1,4 @@
-"""A data set as a run used it, and pictures of its files for as long as they stay the same."""
+"""Where a run's input files are, and pictures of them for as long as they stay the same."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -6,71 +6,62 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from salbench.algorithms.parts.scaling import to_8_bits, unit
-from salbench.cache.files import digest_file
-from salbench.datasets.activation import activated
+from salbench.cache.files import digest, digest_file
+from salbench.datasets.activation import Reading
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.images import read_map
 from salbench.errors import InputError
 from salbench.evaluation.truth import open_truth
 from salbench.frozen import Frozen
-from salbench.metrics import METRICS, PROTOCOLS, Fixations
-from salbench.metrics.fixations.measuring import DENSITY_METRICS
+from salbench.metrics import Fixations
+from salbench.runs.record import DatasetRecord
 
 
-class PlannedDataset(Frozen):
-    files: Dataset  # all of it: shuffled AUC takes its negatives from every image
-    names: list[str]  # those that this run uses
+class Originals(Frozen):
+    """One data set's files, as `results/originals.json` stores them."""
+
+    model_config = ConfigDict(extra="ignore")  # formats 1 and 2 stored more
+
+    files: Dataset
+    names: list[str]  # of the scored images, in the order of the lists below
     image_digests: list[str]
     truth_digests: list[str]
-    context: str  # a digest of what else makes its ground truth what it is
-    reading: str = ""  # a digest of all else that its scores depend on
-    protocols: list[str]
-    only_metrics: list[str] | None = None
-    extra_metrics: list[str]
-    given_maps: dict[str, list[str]] = {}  # method -> file by image, for folders of maps
-    given_digests: dict[str, list[str]] = {}
+    context: str  # a digest of what else makes the ground truth what it is
+    given_maps: dict[str, list[str]] = {}  # method -> each image's file, for folders of maps
 
     @property
-    def scoring(self) -> list[Any]:
-        """With an image's map and ground truth, this decides its scores."""
-        metrics = [name for protocol in self.protocols for name in self.metrics(protocol) or ()]
-        photos = self.image_digests if "camouflage_context" in metrics else None
-        return [self.context, self.reading, self.protocols, metrics, photos]
+    def digest_of_images(self) -> str:
+        return digest(self.image_digests)
 
-    def metrics(self, protocol: str) -> list[str] | None:
-        """None leaves it to the protocol."""
-        if not self.only_metrics and not self.extra_metrics:
-            return None
-        usual = PROTOCOLS[protocol].metrics
-        if self.files.departures.get("void") is not None:
-            usual = tuple(name for name in usual if METRICS[name].skips_void)
-        extra = self.extra_metrics
-        if self.files.truth_format == "densities":
-            usual = tuple(name for name in usual if name in DENSITY_METRICS)
-            extra = [name for name in extra if name in DENSITY_METRICS]
-        if len(self.files.names) < 2:
-            usual = tuple(name for name in usual if name != "sauc")
-        return list(dict.fromkeys([*(self.only_metrics or usual), *extra]))
+    @property
+    def digest_of_truth(self) -> str:
+        return digest(self.truth_digests, self.context)
+
+    def belong_to(self, record: DatasetRecord) -> bool:
+        """Return whether these are the files of the run that `record` describes."""
+        digests = self.digest_of_images, self.digest_of_truth
+        return self.names == record.images and digests == (
+            record.images_digest,
+            record.truth_digest,
+        )
 
     def given_map(self, method: str, name: str) -> Path | None:
         files = self.given_maps.get(method)
         return Path(files[self.names.index(name)]) if files else None
 
     def photo(self, name: str) -> np.ndarray | None:
-        index = self.names.index(name)
-        if (
-            not self.files.images
-            or digest_file(self.files.images[name]) != self.image_digests[index]
-        ):
+        if not self.files.images:
             return None
-        return self.files.read_photo(name)
+        known = self.image_digests[self.names.index(name)]
+        is_unchanged = digest_file(self.files.images[name]) == known
+        return self.files.read_photo(name) if is_unchanged else None
 
     def truth_picture(self, name: str) -> np.ndarray | None:
         if self.files.kind == "objects":
-            return self.files.read_mask(name) if self._is_unchanged(name) else None
+            return self.files.read_mask(name) if self._has_same_truth(name) else None
         truth = self._gaze(name)
         if truth is None:
             return None
@@ -82,11 +73,11 @@ class PlannedDataset(Frozen):
 
     def _gaze(self, name: str) -> Any:
         try:
-            return self._truth_of(name) if self._is_unchanged(name) else None
-        except InputError:  # another of its files has gone
+            return self._truth_of(name) if self._has_same_truth(name) else None
+        except InputError:  # another of the data set's files has gone
             return None
 
-    def _is_unchanged(self, name: str) -> bool:
+    def _has_same_truth(self, name: str) -> bool:
         known = self.truth_digests[self.names.index(name)]
         return digest_file(self.files.truth_files[name]) == known
 
@@ -95,17 +86,20 @@ class PlannedDataset(Frozen):
         return open_truth(self.files)
 
 
-ORIGINALS = TypeAdapter(dict[str, PlannedDataset])
+_BY_DATASET = TypeAdapter(dict[str, Originals])
 
 
-def read_originals(path: Path) -> dict[str, PlannedDataset]:
-    return ORIGINALS.validate_json(path.read_bytes()) if path.is_file() else {}
+def originals_as_json(originals: dict[str, Originals]) -> str:
+    return _BY_DATASET.dump_json(originals).decode()
 
 
-def picture_of_map(path: Path, activation: Any) -> np.ndarray | None:
-    if not path.is_file():
-        return None
-    values = read_map(path)
-    if values.dtype != np.uint8:
-        values, _ = activated(values, activation, None)
-    return values if values.dtype == np.uint8 else to_8_bits(unit(values))
+def read_originals(path: Path) -> dict[str, Originals]:
+    return _BY_DATASET.validate_json(path.read_bytes()) if path.is_file() else {}
+
+
+def picture_of_map(path: Path, reading: Reading) -> np.ndarray:
+    """Return a map's file as 8-bit grey."""
+    values = read_map(path, is_log=reading.is_log)
+    if values.dtype == np.uint8:
+        return values
+    return to_8_bits(unit(reading.apply(values, None).values))

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from salbench.datasets.activation import Activation
 from salbench.errors import InputError
+from salbench.evaluation.evaluation import Count
 from salbench.frozen import Frozen
 from salbench.runs.report_settings import ReportOptions
 
-# Format 2 only adds to format 1, and the defaults below are what format 1 meant.
-FORMAT_VERSION = 2
+# Each format only adds to the one before, and the defaults below are what the older ones meant.
+FORMAT_VERSION = 3
 
 
 def check_format(version: int, source: Path) -> None:
@@ -33,16 +35,24 @@ class DatasetRecord(Frozen):
     revisions: dict[str, int] = {}  # protocol -> its revision, where that is not 1
     by_sequence: bool = False  # means are within each subfolder first, and intervals over those
     ig_baseline: str = ""  # the method that IG is measured from, if not the protocol's baseline
-    remarks: list[str] = []  # on how the files were read, and what was left out
+    remarks: list[str] = []  # sentences on how the files were read
+    counts: list[Count] = []  # of what is unusual in the data, such as empty masks
+    map_counts: dict[str, list[Count]] = {}  # the same for each method's maps
+    corrections: dict[str, list[str]] = {}  # by method; see `evaluation/corrections.py`
 
     @property
     def partial(self) -> bool:
         return len(self.images) < self.full_size
 
+    def counts_of(self, method: str) -> list[Count]:
+        """Return the counts that belong beside one method's scores."""
+        return [*self.counts, *self.map_counts.get(method, [])]
+
     @property
     def labels(self) -> list[str]:
         """The words that go wherever its numbers do."""
-        return ["synthetic"] * self.synthetic + ["partial"] * self.partial
+        applies = {"synthetic": self.synthetic, "partial": self.partial}
+        return [word for word in applies if applies[word]]
 
 
 class MethodRecord(Frozen):
@@ -56,7 +66,7 @@ class MethodRecord(Frozen):
     group: str = ""  # the ablation that a variant belongs to, such as "radius" or "seed"
     learned: dict[str, dict[str, Any]] = {}  # parameter -> provenance of its learned data
     parent: str = ""  # the method of the run that a variant is compared with, if not `base`
-    activation: str | None = None  # that a folder of maps was read with
+    activation: Activation | None = None  # that a folder of maps was read with
     caveats: dict[str, str] = {}  # data set -> what belongs beside this method's scores there
     fitted: dict[str, dict[str, Any]] = {}  # data set -> what was learned from its fixations
     key: str  # a digest of the code, parameters, seed and learned data
@@ -83,7 +93,7 @@ class Timing(Frozen):
 
     @property
     def conditions(self) -> tuple[str, str, int, str]:
-        """Only times taken under the same conditions are compared."""
+        """What the time was taken under. Only times with the same conditions are compared."""
         return self.machine, self.clock, self.threads, self.device
 
 

@@ -7,12 +7,12 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from salbench.cache.files import append_line, digest_file, read_json, write_bytes, write_text
+from salbench.cache.files import digest_file, read_json, write_bytes, write_text
 from salbench.cache.locks import locked
 from salbench.cache.outputs import Outputs
+from salbench.cache.store import Store
 
-HOME = ".salbench"
-# A copy of the last report, with its captions, from which `snakemake --report` draws.
+# The hidden folder with a copy of the last report, which `snakemake --report` shows.
 COPY = "report"
 LEDGER = "results/rendered.jsonl"
 # What a report's files can be called, so that a run can stop before its work rather than after.
@@ -27,42 +27,35 @@ _NAMES = (
 
 
 class ReportFiles(Outputs):
+    """The tables, figures and page in an output folder."""
+
     def __init__(self, folder: Path, *, overwrite: bool = False) -> None:
-        super().__init__(folder, overwrite=overwrite, ledger=LEDGER)
-        self.copy = folder / HOME / COPY
+        copies = Store(folder).home / COPY
+        super().__init__(folder, overwrite=overwrite, ledger=LEDGER, copies=copies)
         self._adopt_format_1()
 
-    def earlier(self) -> list[str]:
+    def of_earlier_reports(self) -> list[str]:
+        """Return the names of the files that earlier reports wrote."""
         # A results folder may come from someone else, so its ledger is not trusted to stay inside.
         places = Path("tables"), Path("figures")
         return [n for n in self.written if n == "report.html" or Path(n).parent in places]
 
     def foreseen(self, datasets: Iterable[str]) -> list[str]:
-        """The files already there that a report on these data sets may write."""
+        """Return the names of the existing files that a report on these data sets may write."""
         subjects = "|".join(re.sub(r"[^a-z0-9_-]+", "_", name.lower()) for name in datasets)
         pattern = re.compile(_NAMES.replace("DATASET", f"({subjects})(-[0-9a-f]{{6}})?"))
-        paths = [self.folder / "report.html", *self.folder.glob("tables/*")]
-        names = [str(p.relative_to(self.folder)) for p in [*paths, *self.folder.glob("figures/*")]]
+        paths = [*self.folder.glob("tables/*"), *self.folder.glob("figures/*")]
+        names = ["report.html", *(str(path.relative_to(self.folder)) for path in paths)]
         found = [name for name in names if name in self.written or pattern.fullmatch(name)]
         return [name for name in found if os.path.lexists(self.folder / name)]
 
-    def is_ours(self, name: str) -> bool:
-        """Also if it was cut short, as by a full disk: then it holds nothing of the user's."""
-        path, copy = self.folder / name, self.copy / name
-        return super().is_ours(name) or (
-            name in self.written
-            and path.is_file()
-            and not path.is_symlink()
-            and (copy.read_bytes() if copy.is_file() else b"").startswith(path.read_bytes())
-        )
-
     def _adopt_format_1(self) -> None:
-        """Format 1 listed names alone, after writing them: a file changed since is the user's."""
+        """Note the files that format 1 listed as ours, unless they are newer than its list."""
         listing = self.folder / "results" / "rendered.json"
         for name in read_json(listing) or []:
             path = self.folder / name
             if path.is_file() and path.stat().st_mtime < listing.stat().st_mtime + 10:
-                append_line(self.ledger, [name, digest_file(path)])
+                self.note(name, digest_file(path))
         listing.unlink(missing_ok=True)
 
 
@@ -74,13 +67,18 @@ def publish(
     overwrite: bool = False,
     inputs: Iterable[str | Path] = (),
 ) -> list[Path]:
-    """`files` is keyed like "tables/main.tex", and `captions` like "tables/main"."""
-    with locked(folder / HOME):
+    """Write a report in place of the last one, and return its files.
+
+    `files` has keys such as "tables/main.tex", and `captions` keys such as "tables/main".
+    """
+    home = Store(folder).home
+    with locked(home):
         outputs = ReportFiles(folder, overwrite=overwrite)
         outputs.check(files, inputs)
-        outdated = [n for n in outputs.earlier() if n not in files and outputs.is_ours(n)]
-        # Written aside first, so that a full disk leaves the last report whole.
-        staged = outputs.copy.with_name("next-report")
+        earlier = outputs.of_earlier_reports()
+        outdated = [name for name in earlier if name not in files and outputs.is_ours(name)]
+        # The report is written aside first, so that a full disk leaves the last one whole.
+        staged = home / "next-report"
         shutil.rmtree(staged, ignore_errors=True)
         for name, content in files.items():
             write_bytes(staged / name, content)
@@ -89,7 +87,7 @@ def publish(
             outputs.write(name, content)
         for name in outdated:
             (folder / name).unlink()
-        shutil.rmtree(outputs.copy, ignore_errors=True)
-        staged.rename(outputs.copy)
+        shutil.rmtree(home / COPY, ignore_errors=True)
+        staged.rename(home / COPY)
         outputs.tidy()
     return [folder / name for name in sorted(files)]

@@ -119,7 +119,7 @@ class ReportOptions(Frozen):
         return [path for path in (self.table.quoted, self.groups.file) if path]
 
     def overridden_by(self, given: "ReportOptions") -> Self:
-        """These settings with the keys that `given` sets, also within its sections."""
+        """Return these settings with the keys that `given` sets, also within its sections."""
         return _overridden(self, given)
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salbench.cache.files import write_arrays, write_text
+from salbench.cache.files import write_arrays
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.runs.estimates import Arrays
 from salbench.runs.record import RunRecord, check_format
+from salbench.runs.result_texts import ResultTexts
 
 
 class Cell(NamedTuple):
@@ -39,7 +40,10 @@ def write(
     texts: Mapping[str, str],
     losses: Arrays | None = None,
 ) -> list[Path]:
-    """`run.json` goes first and comes last, because it is what makes the folder a finished run."""
+    """Write the files of `results/`, and return them. `texts` are further files, by name.
+
+    `run.json` is removed first and written last, because it makes the folder a finished run.
+    """
     archives = {
         "scores.npz": _flattened(stored.per_image),
         "curves.npz": _flattened(stored.curves),
@@ -52,8 +56,10 @@ def write(
     (folder / "run.json").unlink(missing_ok=True)
     for name, arrays in archives.items():
         write_arrays(folder / name, arrays, compress=False)
+    editable = ResultTexts(folder.parent)
     for name, text in texts.items():
-        write_text(folder / name, text)
+        editable.write_text(f"{folder.name}/{name}", text)
+    editable.tidy()
     return [folder / name for name in [*archives, *texts]]
 
 
@@ -69,7 +75,10 @@ def read(folder: Path) -> Stored:
 
 
 def _own_in_format_1(cell: Cell, scores: Cells) -> Arrays:
-    """Format 1 kept only what the intervals resample: own scores where the score is their mean."""
+    """Return the images' own scores, as far as format 1 holds them.
+
+    It kept only what the intervals resample. Those are the own scores if the score is their mean.
+    """
     protocol = vars(PROTOCOLS[cell.protocol])
     if PROTOCOLS[cell.protocol].kind == "objects":
         weighted = {"auc"}
@@ -96,6 +105,7 @@ def _own_in_format_1(cell: Cell, scores: Cells) -> Arrays:
 
 
 def _flattened(groups: Mapping) -> Arrays:
+    """Name each array by its group and its own name, joined with slashes."""
     return {
         "/".join([*key, name]): array
         for key, arrays in groups.items()
@@ -104,6 +114,7 @@ def _flattened(groups: Mapping) -> Arrays:
 
 
 def _grouped(path: Path) -> dict[tuple[str, ...], Arrays]:
+    """Read an archive of `_flattened` arrays back into its groups."""
     groups: dict[tuple[str, ...], Arrays] = {}
     with np.load(path) as archive:
         for key in archive:

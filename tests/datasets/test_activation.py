@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from salbench.datasets.activation import activated
+from salbench.datasets.activation import Reading
 from salbench.errors import InputError
 from tests.datasets.files import folder, scores
 from tests.metrics.scenes import mask, saliency
@@ -23,24 +23,24 @@ def test_logits_are_refused_and_the_advice_gives_the_clean_score(here):
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, float])
 def test_a_normalised_log_density_is_certain(dtype):
-    values, is_density = activated(np.log(DENSITY).astype(dtype), None, "fixations")
-    assert is_density
-    np.testing.assert_allclose(values, DENSITY, rtol=0.01)
+    read = Reading().apply(np.log(DENSITY).astype(dtype), "fixations")
+    assert read.is_density
+    np.testing.assert_allclose(read.values, DENSITY, rtol=0.01)
 
 
 def test_another_negative_map_needs_an_option():
     shifted = np.log(DENSITY) - 900
     with pytest.raises(InputError, match="--activation exp"):
-        activated(shifted, None, "fixations")
-    np.testing.assert_allclose(activated(shifted, "exp", "fixations")[0], DENSITY)
-    assert activated(shifted, "none", "fixations")[0] is shifted
+        Reading().apply(shifted, "fixations")
+    np.testing.assert_allclose(Reading("exp").apply(shifted, "fixations").values, DENSITY)
+    assert Reading("none").apply(shifted, "fixations").values is shifted
 
 
 @pytest.mark.parametrize(("values", "kind"), [(CHANCES * 2 - 1, "objects"), (LOGITS, "fixations")])
 def test_signed_maps_that_may_be_meant_pass(values, kind):
-    assert activated(values, None, kind)[0] is values
+    assert Reading().apply(values, kind).values is values
 
 
 def test_grey_levels_are_not_activated():
     with pytest.raises(InputError, match="leave it out"):
-        activated(saliency(0), "sigmoid", "objects")
+        Reading("sigmoid").apply(saliency(0), "objects")

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
 from salbench.errors import InputError
+from salbench.prediction.building import build
 from salbench.prediction.choice import Choice
 from salbench.prediction.declarations import OwnMethod
-from salbench.prediction.models import build
-from salbench.prediction.onnx_models import load_model
+from salbench.prediction.kinds.onnx_models import load_model
 from salbench.prediction.onnx_settings import OnnxModel
 
 PHOTO = np.random.default_rng(0).integers(0, 256, (12, 20, 3), dtype=np.uint8)
@@ -34,7 +34,7 @@ def save(file, shape, dtype=TensorProto.FLOAT, axis=1, channel=0, inputs=("image
 
 def pictures(file, images, batch_size=None, **settings):
     own = OwnMethod(onnx=OnnxModel(model=file, **settings), batch_size=batch_size)
-    model = build(Choice(name="net", label="net", base="net", own=own))
+    model = build(Choice(name="net", label="net", base="net", definition=own))
     return [each.picture(None) for each in model.predict(images, 0)]
 
 

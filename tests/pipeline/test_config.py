@@ -20,7 +20,7 @@ from salbench.prediction.choice import Choice, with_settings
 
 
 def names(**settings):
-    return [choice.name for choice in choose_methods(resolve(settings))[0]]
+    return [choice.name for choice in choose_methods(resolve(settings)).choices]
 
 
 def test_the_published_schema_and_defaults_are_the_real_ones():
@@ -74,7 +74,7 @@ def test_changed_parameters_change_the_name_and_defaults_do_not():
     )
 )
 def test_any_two_values_get_two_folder_names(values):
-    choice = Choice(name="m", label="m", base="m", own=OwnMethod(function="m.py:m"))
+    choice = Choice(name="m", label="m", base="m", definition=OwnMethod(function="m.py:m"))
     first, second = (check_name(with_settings(choice, {"p": value}).name) for value in values)
     assert first != second
 
@@ -116,7 +116,7 @@ def test_set_reaches_variants_and_sweeps_unless_they_set_it_themselves():
             "sweeps": {"wide": {"method": "sr", "grid": {"max_side": [50]}}},
         }
     )
-    default, variant, point, _ = choose_methods(config)[0]
+    default, variant, point, _ = choose_methods(config).choices
     assert variant.changed == {"blur": 0.2, "max_side": 100} and variant.parent == default.name
     assert (point.name, point.changed) == ("sr@blur=0.1@max_side=50", {"blur": 0.1, "max_side": 50})
 

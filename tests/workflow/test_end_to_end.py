@@ -32,7 +32,7 @@ def test_the_demo_trains_and_reports_and_then_nothing_is_left_to_do(demo):
     assert trained["trained_on"] == "Synthetic fixations"
     assert "synthetic" in (demo / "report.html").read_text(encoding="utf-8")
     assert "trained on" in results.record.methods["qian2013"].caveats["synthetic-fixations"]
-    pending = Run(read_config(demo / "results" / "config.yaml")).pending.values()
+    pending = Run(read_config(demo / "results" / "config.yaml")).find_pending().values()
     assert {job.stage for job in pending} <= {"time", "collect", "report"}  # if it was disturbed
 
 

@@ -10,7 +10,6 @@ import yaml
 
 from salbench.cache.files import DigestCache, stamp
 from salbench.cache.fingerprints import fingerprint
-from salbench.pipeline.snakefile import read_arguments
 
 ROOT = Path(__file__).parents[2]
 
@@ -73,21 +72,6 @@ def test_a_failure_is_an_error_to_snakemake_too(project):
     project.settings["methods"] = ["bad.py:broken"]
     assert "ZeroDivisionError" in snakemake(project, code=1)
     assert ("center", "mae") in project.summary()
-
-
-@pytest.mark.parametrize(
-    ("words", "looks", "forced"),
-    [
-        ("-np", True, []),
-        ("maps -R score draw_report -c1", False, ["score", "report"]),
-        ("-c 2 -pF", False, ["all"]),
-        ("--dag dot", True, []),
-        ("--report=a.html", True, []),
-        ("--resources gpu=1 --latency-wait 5 -d x", False, []),
-    ],
-)
-def test_snakemakes_arguments_are_understood(words, looks, forced):
-    assert read_arguments(words.split())[:2] == (looks, forced)
 
 
 @pytest.mark.parametrize(

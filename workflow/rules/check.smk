@@ -7,7 +7,7 @@ checkpoint checked:
 
 
 rule check:
-    """Make a few of a user's cached maps again, and compare."""
+    """Test a user's method for hidden state, and make a few of its cached maps again."""
     output:
         "jobs/check/{method}",
     log:

@@ -1,9 +1,9 @@
 from salbench.pipeline.snakefile import FOLDER, TOKEN, Rules
 
-salbench = Rules(config)
+salbench = Rules(config, workflow)
 
 
-workdir: salbench.store.home
+workdir: salbench.workdir
 
 
 envvars:
@@ -21,8 +21,16 @@ onsuccess:
     salbench.raise_failures()
 
 
+def fetched(wildcards):
+    return [f"jobs/fetch/{dataset}" for dataset in salbench.missing()]
+
+
+def data_is_there(wildcards):
+    return ["jobs/reached/data"] if salbench.missing() else []
+
+
 def checks(wildcards):
-    if salbench.missing:
+    if salbench.missing():
         checkpoints.fetch.get()
     return salbench.checks()
 
@@ -49,27 +57,29 @@ def needs(stage):
 
 
 def declared(stage, resource, default=None):
-    """The threads or the graphics cards that a job's method asks for."""
+    """Return a function that gives the threads or the graphics cards of a job's method."""
     return lambda wildcards: getattr(salbench.declarations(stage, wildcards), resource) or default
 
 
 def gpu_first(wildcards):
-    """A card should never wait for a core."""
+    """Give priority to jobs that use a graphics card, so that no card waits for a core."""
     return salbench.declarations("predict", wildcards).gpu or 0
 
 
 def memory(wildcards, attempt):
-    """A user's method is most likely a network."""
-    uses = salbench.plan.uses(wildcards.method).values()
-    return attempt * (6000 if any(method.choice.own for method in uses) else 1500)
+    """Return megabytes for a job. A user's method gets more, since it is most likely a network."""
+    uses = salbench.schedule().plan.uses(wildcards.method).values()
+    return attempt * (6000 if any(method.choice.definition for method in uses) else 1500)
 
 
-def minutes(stage, seconds_per_image):
-    """A generous time limit for a cluster: running over it loses no finished map."""
+def minutes(stage, seconds_per_map):
+    """Return a function that gives a generous time limit for a cluster."""
 
     def limit(wildcards, attempt):
-        job = salbench.job(stage, wildcards)
-        maps = len(salbench.plan.shard(job)) * (len(job.needs) if stage == "score" else 1)
-        return attempt * (10 + round(maps * seconds_per_image / 60))
+        job, plan = salbench.job(stage, wildcards), salbench.schedule().plan
+        dataset = plan.datasets[job.dataset]
+        images = dataset.names if stage == "fit" else dataset.names_in(job.shard)
+        methods = len(plan.methods[job.dataset]) if stage == "score" else 1
+        return attempt * (10 + round(len(images) * methods * seconds_per_map / 60))
 
     return limit

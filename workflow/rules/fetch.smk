@@ -1,7 +1,7 @@
 checkpoint fetch:
     """The jobs can be planned only once the images are there."""
     input:
-        expand("jobs/fetch/{dataset}", dataset=salbench.missing),
+        fetched,
     output:
         touch("jobs/reached/data"),
 

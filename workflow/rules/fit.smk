@@ -9,7 +9,6 @@ rule fit:
     threads: 1
     resources:
         mem_mb=2500,
-        runtime=lambda wildcards, attempt: attempt
-        * (10 + len(salbench.plan.datasets[wildcards.dataset].names) // 30),
+        runtime=minutes("fit", seconds_per_map=2),
     run:
         salbench.execute(output, threads)

@@ -10,7 +10,7 @@ rule predict:
     threads: declared("predict", "threads", 1)
     resources:
         mem_mb=memory,
-        runtime=minutes("predict", seconds_per_image=5),
+        runtime=minutes("predict", seconds_per_map=5),
         gpu=declared("predict", "gpu"),
     run:
         salbench.execute(output, threads)

@@ -9,7 +9,7 @@ rule score:
     threads: 1
     resources:
         mem_mb=1500,
-        runtime=minutes("score", seconds_per_image=0.2),
+        runtime=minutes("score", seconds_per_map=0.2),
     run:
         salbench.execute(output, threads)
 

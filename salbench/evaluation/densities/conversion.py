@@ -18,7 +18,7 @@ from salbench.metrics.maps import resized
 
 @dataclass(frozen=True)
 class Conversion:
-    """Both curves are piecewise linear."""
+    """How one method's maps become densities. Both of its curves are piecewise linear."""
 
     stretch: bool  # each map to [0, 1] first; otherwise the maps share one scale
     blur: float  # σ, as a share of the longer side
@@ -36,13 +36,16 @@ class Conversion:
         return ModelDensity(gains)
 
     def center_over_edge(self) -> float:
-        """The centre bias at the centre, over its geometric mean at the middles of the edges."""
+        """Return the bias at the centre, over its geometric mean at the middles of the edges."""
         radii = radius(np.array([0.5, 0]), np.array([0, 0.5]), self.aspect)
         return float(np.prod(_along(self.center, radii)) ** -0.5)
 
 
 def as_values(saliency: Any, shape: Shape) -> np.ndarray:
-    """A map at the image's size, 8 bits as [0, 1], and a density as a multiple of the uniform."""
+    """Return a map as floats at the image's size.
+
+    Eight bits become [0, 1], and a density becomes a multiple of the uniform density.
+    """
     if isinstance(saliency, ModelDensity):
         return saliency.at_size(shape) * (shape[0] * shape[1])
     plane = as_plane(saliency, "map")
@@ -63,7 +66,10 @@ def map_blur(share: float, shape: Shape) -> Blur:
 
 
 def radius(down: np.ndarray, across: np.ndarray, aspect: float) -> np.ndarray:
-    """Of places given as fractions of the sides: 0 at the centre and 1 in the corners."""
+    """Return the elliptical distance from the centre: 0 there, and 1 in the corners.
+
+    The places are given as fractions of the sides.
+    """
     return 2 * np.sqrt((((down - 0.5) * aspect) ** 2 + (across - 0.5) ** 2) / (aspect**2 + 1))
 
 

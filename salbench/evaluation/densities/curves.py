@@ -22,8 +22,9 @@ class Curves(NamedTuple):
 def best_curves(
     masses: np.ndarray, on_gains: np.ndarray, on_center: np.ndarray, weights: np.ndarray
 ) -> Curves:
-    """From the fixations' places on each curve, and their weights, which sum to 1.
+    """Find the curves under which the fixations are likeliest.
 
+    `on_gains` and `on_center` are the fixations' places on each curve. Their `weights` sum to 1.
     `masses` is (images, knots, rings): the share of an image that each pair of knots governs.
     """
     from scipy.linalg import block_diag
@@ -37,7 +38,7 @@ def best_curves(
     prior = block_diag(_RISE_COST * np.eye(knots - 1), _BEND_COST * bends.T @ bends) / len(weights)
 
     def curves(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Both are held as the steps of their logarithms, so that a bound makes one rise."""
+        """Build both curves from the steps of their logarithms. Steps of at least 0 rise."""
         rises = np.append(0, steps[: knots - 1].cumsum())
         return np.exp(rises - rises[-1]), np.exp(np.append(0, steps[knots - 1 :].cumsum()))
 
@@ -66,14 +67,14 @@ def best_curves(
 
 
 def tents(places: np.ndarray, knots: int) -> np.ndarray:
-    """(places, knots): the weights of linear interpolation."""
+    """Return the weights of linear interpolation, as an array of shape (places, knots)."""
     return np.maximum(1 - np.abs(places[:, None] - np.arange(knots, dtype=places.dtype)), 0)
 
 
 def _fine_counts(
     places: np.ndarray, weights: np.ndarray, knots: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A histogram that shares each weight between two bins, and the `tents` of the bins."""
+    """Return a histogram that shares each weight between two bins, and the bins' `tents`."""
     bins = (knots - 1) * _FINE + 1
     lower = np.minimum((places * _FINE).astype(int), bins - 2)
     upper = weights * (places * _FINE - lower)

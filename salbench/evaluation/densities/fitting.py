@@ -47,7 +47,10 @@ class CrossValidation:
 def cross_validate(
     names: Sequence[str], read_map: Callable[[str], Any], read_truth: Callable[[str], Fixations]
 ) -> CrossValidation:
-    """Folds depend on the images' names alone, so every method gets the same."""
+    """Learn one conversion for each fold of the images.
+
+    The folds depend on the images' names alone, so every method gets the same ones.
+    """
     shuffled = sorted(names, key=lambda name: (zlib.crc32(name.encode(errors="replace")), name))
     seen = [name for name in shuffled if len(read_truth(name).pixels)]
     if len(seen) < 2:
@@ -62,7 +65,7 @@ def cross_validate(
 
 
 def learn(maps: Sequence[Any], truths: Sequence[Fixations]) -> Conversion:
-    """One conversion from all these images, to use on others."""
+    """Learn one conversion from all these images, to use on others."""
     pairs = zip(maps, truths, strict=True)
     learner = _Learner(
         [_sampled(saliency, truth) for saliency, truth in pairs if len(truth.pixels)]
@@ -160,7 +163,7 @@ class _Learner:
         )
 
     def _find_on_curve(self, stretch: bool, blur: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The knots, and where among them the lattice and the fixations lie."""
+        """Return the knots, and where among them the lattice and the fixations lie."""
         lattice = np.array([each.lattice[blur] for each in self._sampled], float)
         fixated = np.concatenate([each.fixated[blur] for each in self._sampled], dtype=float)
         if not stretch:

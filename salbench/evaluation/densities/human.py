@@ -1,4 +1,4 @@
-"""The observers as a model of each other: the upper end of the scale."""
+"""The observers as a model of each other. It shows how well any method can hope to score."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -38,13 +38,13 @@ class HumanModel:
         return cls(smoothing)
 
     def density(self, truth: Fixations, seen: Fixations | None = None) -> ModelDensity:
-        """What the fixations `seen`, by default all, predict for another observer."""
+        """Return what the fixations `seen`, by default all, predict for another observer."""
         return self._mixed(truth, self._blurred(truth if seen is None else seen))
 
     def measure(
         self, truth: Fixations, protocol: FixationProtocol, metrics: Collection[str]
     ) -> Statistics:
-        """Each observer is scored on the rest. CC, SIM, KL and the like are split-half."""
+        """Score each observer on the others. CC, SIM, KL and the like compare two halves."""
         if len(np.unique(_observers(truth))) < 2:
             return DensityScorer(ModelDensity(truth.center_bias), truth, protocol).measure(metrics)
         at_points = [metric for metric in metrics if metric not in DENSITY_METRICS]
@@ -79,7 +79,7 @@ class HumanModel:
         return statistics | truth.counts(repeats=protocol.count_repeats)
 
     def _halves(self, truth: Fixations, protocol: FixationProtocol) -> Iterator[DensityScorer]:
-        """Every second observer predicts the rest, and the other way round."""
+        """Yield two scorers: every second observer predicts the rest, and the other way round."""
         is_even = np.unique(_observers(truth), return_inverse=True)[1] % 2 == 0
         for half in (is_even, ~is_even):
             yield DensityScorer(self.density(truth, truth.part(half)), truth.part(~half), protocol)
@@ -109,7 +109,7 @@ class _HeldOut:
         self.center = truth.center_bias_at(truth.pixels[chosen])
 
     def densities(self, bandwidth: float) -> np.ndarray:
-        """As multiples of the uniform density."""
+        """Return the density at each fixation, as a multiple of the uniform density."""
         blur, shape = _blur(bandwidth, self._truth), self._truth.shape
         down, across = (
             blur.weights(places[self._chosen], side).take(places, axis=1)
@@ -129,6 +129,6 @@ def _observers(truth: Fixations) -> np.ndarray:
 
 
 def _bare(truth: Fixations) -> Fixations:
-    """Without a supplied density, which is too large to keep for every image."""
+    """Return the fixations without a supplied density, which is too large to keep for all."""
     extras: dict = {"observers": truth.observers, "weights": truth.weights}
     return Fixations(truth.points, truth.shape, truth.others, truth.sigma, **extras)

@@ -15,7 +15,7 @@ _PICTURE = 160  # pixels along the longer side
 
 
 def lost_bits(human: ModelDensity, saliency: Any, protocol: FixationProtocol) -> np.ndarray:
-    """Each pixel's part of the bits by which the observers' density beats a map or a density."""
+    """Return each pixel's part of the bits by which the observers' density beats a method."""
     observed = human.values
     if isinstance(saliency, ModelDensity):
         predicted = saliency.at_size(observed.shape)
@@ -27,7 +27,7 @@ def lost_bits(human: ModelDensity, saliency: Any, protocol: FixationProtocol) ->
 
 
 def thumbnail(bits: np.ndarray) -> np.ndarray:
-    """Small, and signed 8-bit on its own scale."""
+    """Return a small copy in signed 8 bits, scaled so that its largest value fills the range."""
     height, width = (max(1, side * _PICTURE // max(bits.shape)) for side in bits.shape)
     small = cv2.resize(bits, (width, height), interpolation=cv2.INTER_AREA)
     return np.rint(small * 127 / (np.abs(small).max() or 1)).astype(np.int8)

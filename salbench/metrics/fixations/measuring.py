@@ -27,25 +27,11 @@ def measure_fixations(
     saliency: Any,
     truth: Fixations | Density,
     protocol: FixationProtocol,
-    metrics: Collection[str] | None = None,
+    metrics: Collection[str],
 ) -> dict[str, np.ndarray]:
-    """Each metric's value. An image without fixations gets chance or 0, and weighs nothing.
-
-    Without `metrics`, the protocol's own are measured, as far as the ground truth allows.
-    """
-    is_density = isinstance(saliency, ModelDensity)
-    if metrics is None:
-        metrics = default_metrics(protocol, truth, is_density=is_density)
-    return (DensityScorer if is_density else MapScorer)(saliency, truth, protocol).measure(metrics)
-
-
-def default_metrics(
-    protocol: FixationProtocol, truth: Fixations | Density, *, is_density: bool = False
-) -> tuple[str, ...]:
-    if isinstance(truth, Density):
-        return tuple(metric for metric in protocol.metrics if metric in DENSITY_METRICS)
-    names = (*protocol.metrics, "log_likelihood") if is_density else protocol.metrics
-    return tuple(name for name in dict.fromkeys(names) if name != "sauc" or len(truth.other_pixels))
+    """Each metric's value. An image without fixations gets chance or 0, and weighs nothing."""
+    scorer = DensityScorer if isinstance(saliency, ModelDensity) else MapScorer
+    return scorer(saliency, truth, protocol).measure(metrics)
 
 
 class MapScorer:

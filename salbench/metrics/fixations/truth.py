@@ -170,6 +170,8 @@ class Fixations:
             raise InputError(f"the density has shape {density.shape}, and the image {self.shape}")
         self.others = others
         self._sigma_is_chosen = sigma is not None
+        # What the density is blurred with, if it is not given. It goes into a remark.
+        self.sigmas = (sigma, dataset_sigma) if density is None else None
         self._given = density
         self._densities: dict[tuple[Blur, bool], Density] = {}
         self._whole: Fixations | None = None

@@ -16,10 +16,12 @@ _USUAL = FROM_COUNTS | {"mae", "s_measure", "weighted_f", "auc"}
 
 
 def measure_objects(
-    saliency: np.ndarray, mask: Mask, protocol: ObjectProtocol, metrics: Collection[str] | None
+    saliency: np.ndarray, mask: Mask, protocol: ObjectProtocol, metrics: Collection[str]
 ) -> dict[str, np.ndarray]:
     """Counts are pairs, of background and object pixels."""
-    metrics = _possible(metrics, mask, protocol)
+    unable = [name for name in metrics if not OBJECT_METRICS[name].skips_void]
+    if unable and mask.void is not None:
+        raise InputError(f"{', '.join(unable)} cannot leave out void pixels; ask for other metrics")
     region = mask.region(protocol.foreground_above)
     counted = tally(saliency, region, protocol)
     on_background, on_object = (counted.moments.count * counted.moments.mean).sum(axis=0)
@@ -49,13 +51,3 @@ def measure_objects(
 
         statistics |= measure_on_request(counted, region, metrics, adaptive)
     return statistics
-
-
-def _possible(metrics: Collection[str] | None, mask: Mask, protocol: ObjectProtocol) -> list[str]:
-    names = list(protocol.metrics if metrics is None else metrics)
-    if mask.void is None:
-        return names
-    unable = [name for name in names if not OBJECT_METRICS[name].skips_void]
-    if unable and metrics is not None:
-        raise InputError(f"{', '.join(unable)} cannot leave out void pixels; ask for other metrics")
-    return [name for name in names if name not in unable]

@@ -1,126 +1,122 @@
-"""Before a user's cached maps are trusted, make a few again and compare.
+"""Test a user's method before its maps are used.
 
-No list of the ways in which a method can reach its weights is complete, so this asks the method.
+There are two tests. Its map of an image must not depend on the images before it. And it must still
+make the maps that are cached: no list of the ways in which a method can reach its weights is
+complete, so a few maps are made again and compared.
 """
 
 import itertools
 import random
-from functools import partial
-
-import numpy as np
+from collections.abc import Sequence
+from pathlib import Path
 
 from salbench import workers
-from salbench.cache.files import digest_file
-from salbench.cache.journal import Journal
+from salbench.cache.files import digest_file, write_text
+from salbench.cache.journal import Entry, Journal
 from salbench.datasets.images import read_map
-from salbench.errors import InputError
+from salbench.evaluation.layout import natural_order
+from salbench.pipeline.job_inputs import CheckInputs, MethodOnImages
 from salbench.pipeline.jobs.loading import predictor_of
-from salbench.pipeline.jobs.predict import stored_values
-from salbench.pipeline.plan import Task
-from salbench.prediction.loop import MethodError, Predictor, died
+from salbench.pipeline.jobs.maps import journal_of, source_digests
+from salbench.pipeline.task import Task
+from salbench.prediction.hidden_state import find_hidden_state, may_keep_state
+from salbench.prediction.loop import MethodError
+from salbench.prediction.trials import Maps, Trial, are_close, are_equal, run_trials
 
 IMAGES = 3  # of each data set
-NOISE = 1e-3  # of a map's range: what a GPU or another batch may change
-
-Maps = dict[tuple[str, str], np.ndarray]  # by data set and image
 
 
-def run(task: Task) -> None:
-    cached, method = _sample(task), task.job.method
+def run(inputs: CheckInputs, task: Task) -> None:
+    name = task.job.method
+    mark = task.store.stateless_mark(inputs.uses[0].method.key)
     try:
-        reason = _why_distrusted(task, cached) if cached else ""
+        reason = _why_distrusted(inputs.uses, task)
     except MethodError as error:
         # The maps stay, since the cause may pass, but they are not scored.
         has_died = isinstance(error.__cause__, workers.WorkerDied)
-        return task.finish([], failures={method: str(error)}, died=has_died)
-    for dataset in task.plan.uses(method) if reason else ():
-        task.plan.journal(task.store, dataset, method).distrust(reason)
-    task.finish([])
+        return task.finish([], failures={name: str(error)}, died=has_died)
+    if reason:
+        mark.unlink(missing_ok=True)  # other weights may behave differently
+        for use in inputs.uses:
+            journal_of(task.store, use, name).distrust(reason)
+    problem = "" if mark.exists() else _test_for_state(inputs, task, mark)
+    task.finish([], failures={name: problem} if problem else {})
 
 
-def _sample(task: Task) -> Maps:
-    """Other images each time."""
-    cached = {}
-    for name in task.plan.uses(task.job.method):
-        dataset = task.plan.datasets[name]
-        journal = task.plan.journal(task.store, name, task.job.method)
-        if journal.why_outdated(digest_file):
-            continue
-        images = [
-            each
-            for each in zip(dataset.names, dataset.image_digests, strict=True)
-            if each[0] in journal.entries
-        ]
-        random.SystemRandom().shuffle(images)
-        # One is from the earliest job, in case the weights were swapped while a run was going.
-        images.sort(key=partial(_started, journal))
-        earliest, others = images[:1], random.SystemRandom().sample(images[1:], len(images[1:]))
-        found = filter(None, (journal.find(*image) for image in [*earliest, *others]))
-        for entry in itertools.islice(found, IMAGES):
-            cached[name, entry["name"]] = read_map(stored_values(journal, entry)[0])
-    return cached
-
-
-def _started(journal: Journal, image: tuple[str, str]) -> float:
-    return journal.entries[image[0]][0]["started"]
-
-
-def _why_distrusted(task: Task, cached: Maps) -> str:
-    first, is_batched = _opinion(task, cached)
-    if _same(first, cached):
+def _test_for_state(inputs: CheckInputs, task: Task, mark: Path) -> str:
+    """Return a message if the method keeps state. If it passes, leave a mark for later runs."""
+    method = inputs.uses[0].method
+    if len(inputs.all_photos) < 2 or not may_keep_state(method.choice, method.declarations):
         return ""
-    second, _ = _opinion(task, cached)
-    if not _close(first, second):
+    predictor = predictor_of(task, method)
+    try:
+        problem = find_hidden_state(predictor, inputs.all_photos, sequential=method.is_sequential)
+    except MethodError:
+        return ""  # making its maps will fail too, and say where
+    if not problem:
+        write_text(mark, "")
+    return problem
+
+
+def _why_distrusted(uses: Sequence[MethodOnImages], task: Task) -> str:
+    """Make a few cached maps again, and return why they cannot be kept, or "" if they can."""
+    cached: Maps = {}
+    trials = []
+    for use in uses:
+        journal = journal_of(task.store, use, task.job.method)
+        if not (entries := _pick_cached(use, journal)):
+            continue
+        # Data sets may share a photo, so a map is known by its data set too.
+        files = [use.sources[entry["name"]].path for entry in entries]
+        for file, entry in zip(files, entries, strict=True):
+            cached[use.dataset, file] = read_map(journal.values_of(entry)[0])
+        trials.append(_trial(use, entries[0]["name"], files, task))
+    if not trials:
+        return ""
+
+    first = run_trials(trials)
+    if are_equal(first.maps, cached):
+        return ""
+    second = run_trials(trials)
+    if not are_close(first.maps, second.maps):
         return (
             "it differs from itself on the same image. Seed it, or declare `check: false` "
             "to keep its maps"
         )
-    if (is_batched or not _same(first, second)) and _close(first, cached):
+    may_round_differently = first.takes_batches or not are_equal(first.maps, second.maps)
+    if may_round_differently and are_close(first.maps, cached):
         return ""
     return "it now gives other maps, so its weights, a library or its environment changed"
 
 
-def _opinion(task: Task, cached: Maps) -> tuple[Maps, bool]:
-    """From a process of its own, since a method may differ from one loading to the next."""
+def _pick_cached(use: MethodOnImages, journal: Journal) -> list[Entry]:
+    """Pick three cached maps to make again.
 
-    def forward(_: int, state: object) -> None:
-        workers.note(state)
-
-    ((_, outcome),) = workers.supervise(partial(_remake, task), [list(cached)], 1, forward)
-    if isinstance(outcome, workers.WorkerDied):
-        raise MethodError(died(task.job.method, outcome)) from outcome
-    return outcome
-
-
-def _remake(task: Task, images: list[tuple[str, str]]) -> tuple[Maps, bool]:
-    predictors: dict[str, Predictor] = {}
-    maps = {}
-    for dataset, name in images:
-        method, files = (
-            task.plan.methods[dataset][task.job.method],
-            task.plan.datasets[dataset].files,
-        )
-        predictor = predictors.setdefault(method.key, predictor_of(task, method))
-        try:
-            photo = files.read_photo(name)
-        except InputError as error:
-            raise MethodError(str(error)) from None
-        with predictor.threads():
-            maps[dataset, name] = predictor([photo], files.images[name])[0].values
-    return maps, bool(predictor.model.declarations.batch_size)
+    The choice is random, so repeated runs cover more images. One is from the earliest job, in case
+    the weights were swapped while a run was going.
+    """
+    if journal.why_outdated(use.method.directory or Path(), digest_file):
+        return []
+    names = [name for name in use.sources if name in journal.entries]
+    random.SystemRandom().shuffle(names)
+    if not names:
+        return []
+    earliest = min(names, key=lambda name: journal.entries[name][0]["started"])
+    if use.sequences:
+        # A frame's map needs all the frames before it, so the first ones are the cheapest.
+        sequence = next(frames for frames in use.sequences if earliest in frames)
+        names = sorted((name for name in names if name in sequence), key=natural_order)
+    else:
+        names = [earliest, *(name for name in names if name != earliest)]
+    digests = source_digests(use)
+    found = (journal.find(name, digests[name]) for name in names)
+    return list(itertools.islice(filter(None, found), IMAGES))
 
 
-def _same(first: Maps, second: Maps) -> bool:
-    return all(np.array_equal(first[image], second[image]) for image in first)
-
-
-def _close(first: Maps, second: Maps) -> bool:
-    def close(one: np.ndarray, other: np.ndarray) -> bool:
-        if one.shape != other.shape:
-            return False
-        difference = np.abs(one.astype(float) - other)
-        if one.dtype == np.uint8:
-            return difference.max() <= 1 and difference.mean() <= 255 * NOISE
-        return difference.max() <= NOISE * np.ptp(one[one > -1e29].astype(float))
-
-    return all(close(first[image], second[image]) for image in first)
+def _trial(use: MethodOnImages, first_image: str, files: list[str], task: Task) -> Trial:
+    predictor = predictor_of(task, use.method)
+    if not use.sequences:
+        return Trial(predictor, files, group=use.dataset)
+    sequence = next(frames for frames in use.sequences if first_image in frames)
+    frames = [frame.path for frame in sequence.values()]
+    return Trial(predictor, frames, in_batches=True, wanted=files, group=use.dataset)

@@ -1,103 +1,118 @@
-"""Gather the shards into the run's results."""
+"""Join the shards into the run's results."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from salbench.evaluation.densities.scale import related_scores
-from salbench.evaluation.evaluation import remarks_on
-from salbench.evaluation.layout import sequences_of
+from salbench.cache.files import digest_as_number
+from salbench.cache.store import Store
+from salbench.evaluation.assembling import assemble
+from salbench.evaluation.evaluation import Evaluation
 from salbench.metrics import PROTOCOLS, Scores
 from salbench.metrics.scores import concatenate
-from salbench.pipeline.config import says, to_yaml
-from salbench.pipeline.jobs.fit import worst_losses
-from salbench.pipeline.jobs.recording import describe_run
-from salbench.pipeline.plan import PlannedFits, Task
-from salbench.pipeline.planning.inputs import options_of
+from salbench.pipeline.config import file_holds_config, to_yaml
+from salbench.pipeline.job_inputs import scored_maps
+from salbench.pipeline.jobs.losses import worst_losses
+from salbench.pipeline.jobs.recording import describe_dataset, describe_run
+from salbench.pipeline.jobs.statistics import read_statistics
+from salbench.pipeline.plan import Plan, job_name
+from salbench.pipeline.task import Task
 from salbench.runs import stored
 from salbench.runs.estimates import Arrays
-from salbench.runs.originals import ORIGINALS
+from salbench.runs.originals import originals_as_json
 from salbench.runs.record import Failure
 from salbench.runs.stored import Cell
+from salbench.runs.unfinished import mark_finished
 
 
-def run(task: Task) -> None:
-    plan, store = task.plan, task.store
+@dataclass(frozen=True)
+class _Work:
+    """The jobs that one method's scores on one data set come from."""
+
+    making: list[str]  # those that made its maps
+    scoring: list[str]  # those that wrote its statistics, one file each
+
+
+def run(plan: Plan, task: Task) -> None:
+    store = task.store
     scores: dict[Cell, Scores] = {}
     losses: Arrays = {}
-    map_digests, failures = {}, []
+    records, originals, attributes, map_digests, failures = {}, {}, {}, {}, []
     for name, dataset in plan.datasets.items():
-        shards = [job.shard for job in task.needed("score") if job.dataset == name]
-        unscored = [store.failures(f"score/{name}/{shard}") for shard in shards]
-        shown = (method for method, each in plan.methods[name].items() if each.is_shown)
-        makers = {method: [f"predict/{name}/{method}/{n}" for n in shards] for method in shown}
-        makers |= {job.method: [job.name] for job in task.needed("fit") if job.dataset == name}
-        parts = {}
-        for method, jobs in makers.items():
-            outcomes = [store.outcome(job) for job in jobs if job in plan.jobs]
-            failed = [*(outcome.get("failures", {}) for outcome in outcomes), *unscored]
-            if messages := [each[method] for each in failed if method in each]:
-                failures.append(Failure(dataset=name, method=method, message=messages[0]))
-                continue
-            parts[method] = len(jobs)
-            digests = [entry["map"] for outcome in outcomes for entry in outcome["maps"]]
-            prefixes = [int(each[:8], 16) for each in digests or dataset.given_digests[method]]
-            map_digests[f"{name}/{method}"] = np.array(prefixes, np.uint32)
-        for protocol in dataset.protocols:
-            found = _scores(task, name, protocol, parts)
-            scores |= {Cell(name, method, protocol): each for method, each in found.items()}
-            if protocol == dataset.protocols[0]:
-                losses |= worst_losses(task, name, found)
-    order = {pair: i for i, pair in enumerate(dict.fromkeys(cell[:2] for cell in scores))}
-    scores = dict(sorted(scores.items(), key=lambda item: order[item[0][:2]]))
+        succeeded = {}
+        for method, work in _work_by_method(plan, name).items():
+            if message := _first_failure(store, method, work):
+                failures.append(Failure(dataset=name, method=method, message=message))
+            else:
+                succeeded[method] = work
+                map_digests[f"{name}/{method}"] = _map_digests(plan, store, name, method, work)
 
-    first = {cell.dataset: each for cell, each in reversed(scores.items())}
+        by_protocol = {
+            protocol: _evaluate(plan, store, name, protocol, succeeded)
+            for protocol in dataset.protocols
+        }
+        for method in succeeded:
+            for protocol, evaluations in by_protocol.items():
+                scores[Cell(name, method, protocol)] = evaluations[method].details
+        main = by_protocol[dataset.protocols[0]]
+        originals[name] = dataset.originals()
+        records[name] = describe_dataset(plan, name, originals[name], main)
+        losses |= worst_losses(plan, store, name, main)
+        if main:
+            attributes[name] = next(iter(main.values())).details.attributes()
+
     results = stored.Stored(
-        describe_run(
-            task,
-            failures,
-            {name: remarks_on(plan.datasets[name].files, each) for name, each in first.items()},
-        ),
+        describe_run(plan, task, records, failures),
         per_image={cell: each.per_image() for cell, each in scores.items()},
         curves={cell: each.curves() for cell, each in scores.items()},
         own={cell: each.own() for cell, each in scores.items()},
-        attributes={name: each.attributes() for name, each in first.items()},
+        attributes=attributes,
     )
-    config = store.results / "config.yaml"  # which may be this run's input
-    texts = {
-        "config.yaml": config.read_text("utf-8")
-        if says(config, plan.config)
-        else to_yaml(plan.config),
-        "originals.json": ORIGINALS.dump_json(plan.datasets).decode(),
-    }
+    texts = {"originals.json": originals_as_json(originals)}
+    # The stored config may be this run's input, or have the user's comments in it.
+    config = store.results / "config.yaml"
+    if not file_holds_config(config, plan.config):
+        texts["config.yaml"] = to_yaml(plan.config)
     files = stored.write(store.results, results, map_digests, texts, losses)
-    store.unfinished.unlink(missing_ok=True)
-    task.finish(files)
+    mark_finished(store.out)
+    task.finish({*files, config})
 
 
-def _scores(task: Task, name: str, protocol: str, parts: dict[str, int]) -> dict[str, Scores]:
-    """By method, given how many shards each has."""
-    plan, dataset = task.plan, task.plan.datasets[name]
-    sequences = sequences_of(dataset.names) if options_of(name, plan.config).by_sequence else None
-    statistics = {
-        method: concatenate(
-            [_statistics(task, Cell(name, method, protocol), n) for n in range(count)]
-        )
-        for method, count in parts.items()
-    }
-    fits = plan.fits.get(name, PlannedFits())
-    return {
-        method: related_scores(
-            PROTOCOLS[protocol],
-            own,
-            dataset.metrics(protocol),
-            sequences,
-            ends={end: each for end, each in statistics.items() if end in fits.methods},
-            baseline=statistics.get(fits.baseline),
-        )
-        for method, own in statistics.items()
-    }
+def _work_by_method(plan: Plan, name: str) -> dict[str, _Work]:
+    dataset, work = plan.datasets[name], {}
+    score_jobs = [job_name("score", name, shard) for shard in dataset.shards]
+    for method, planned in plan.methods[name].items():
+        if planned.is_shown:
+            work[method] = _Work(
+                scored_maps(plan, name, method, dataset.shards).predict_jobs, score_jobs
+            )
+    for method in dataset.request.fitted_methods:
+        fit_job = job_name("fit", name, method)
+        work[method] = _Work([fit_job], [fit_job])
+    return work
 
 
-def _statistics(task: Task, cell: Cell, shard: int) -> Arrays:
-    prefix = f"{cell.protocol}/"
-    with np.load(task.store.statistics(cell.dataset, cell.method, shard)) as kept:
-        return {key.removeprefix(prefix): kept[key] for key in kept if key.startswith(prefix)}
+def _first_failure(store: Store, method: str, work: _Work) -> str:
+    messages = (store.failures(job).get(method, "") for job in [*work.making, *work.scoring])
+    return next(filter(None, messages), "")
+
+
+def _map_digests(plan: Plan, store: Store, name: str, method: str, work: _Work) -> np.ndarray:
+    """Return a 32-bit digest of each of a method's pictures, or of its given files."""
+    if work.making:
+        digests = [entry["map"] for job in work.making for entry in store.outcome(job)["maps"]]
+    else:
+        digests = [file.digest for file in plan.datasets[name].given_maps[method].values()]
+    return np.array([digest_as_number(each) for each in digests], np.uint32)
+
+
+def _evaluate(
+    plan: Plan, store: Store, name: str, protocol: str, methods: dict[str, _Work]
+) -> dict[str, Evaluation]:
+    """Join each method's shards, and return its scores on one data set."""
+    statistics = {}
+    for method, work in methods.items():
+        paths = [store.statistics(name, method, shard) for shard in range(len(work.scoring))]
+        statistics[method] = concatenate([read_statistics(path, protocol) for path in paths])
+    dataset = plan.datasets[name]
+    return assemble(dataset.request, PROTOCOLS[protocol], dataset.facts, statistics)

@@ -1,111 +1,61 @@
 """Learn `center-fitted`, `human` or one method's fit from a whole data set, and score it."""
 
-from collections.abc import Callable, Mapping
-from functools import cache, partial
-from typing import Any
-
-import numpy as np
+from collections.abc import Callable
+from functools import partial
 
 from salbench.cache.files import digest_bytes
 from salbench.cache.outputs import Outputs
 from salbench.cache.store import Store
 from salbench.datasets.images import encode_map
 from salbench.errors import InputError
-from salbench.evaluation.densities.losses import lost_bits, thumbnail
-from salbench.evaluation.densities.names import ENDS, HUMAN
-from salbench.evaluation.densities.sources import Learned, learn_end, learn_fit, restored
-from salbench.evaluation.scoring import MapFiles, measure_sources
+from salbench.evaluation.densities.models import FittedModel, fit_model
+from salbench.evaluation.scoring import measure_methods, statistics_of
 from salbench.evaluation.truth import open_truth
-from salbench.metrics import PROTOCOLS, Scores
-from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.scores import Truth
-from salbench.pipeline.jobs.score import maps_of, write_statistics
-from salbench.pipeline.plan import Task, check_unedited
-from salbench.runs.estimates import Arrays
+from salbench.pipeline.job_inputs import FitInputs
+from salbench.pipeline.jobs.maps import open_maps
+from salbench.pipeline.jobs.statistics import write_statistics
+from salbench.pipeline.task import Task
 from salbench.threads import one_thread
 from salbench.workers import in_order
 
-_WORST = 5  # images of each method, of which the lost bits are kept
 
+def run(inputs: FitInputs, task: Task) -> None:
+    job, store, scoring = task.job, task.store, inputs.scoring
+    for needed in job.needs:
+        if failures := store.failures(needed):
+            raise InputError(next(iter(failures.values())))
+    task.check_code_unchanged(scoring.code)
+    dataset, names = scoring.truth.dataset, scoring.names
+    truth_of = open_truth(dataset)
+    opened = open_maps(store, inputs.maps) if inputs.maps else None
+    maps = opened.maps if opened else None
+    model = fit_model(job.method, truth_of, dataset.names, names, maps, fit_sigma=inputs.fit_sigma)
 
-def run(task: Task) -> None:
-    job, plan, store = task.job, task.plan, task.store
-    dataset, fits = plan.datasets[job.dataset], plan.fits[job.dataset]
-    for cause in (why for needed in job.needs for why in store.failures(needed).values()):
-        raise InputError(cause)
-    check_unedited(plan.scoring_stamps)
-    truth_of = open_truth(dataset.files)
-    files = [dataset.files.truth_files[name] for name in dataset.names]
-    read = dict(zip(files, dataset.truth_digests, strict=True))
-    source: Learned
+    pictures = pictures_of(store, job.dataset, job.method)
     with one_thread():
-        if base := fits.methods[job.method]:
-            maps, digests = _all_maps(task, job.dataset, base)
-            source, read = learn_fit(maps, truth_of), read | digests
-        else:
-            everything = dataset.files.names
-            source = learn_end(
-                job.method, truth_of, everything, dataset.names, fit_sigma=fits.fit_sigma
-            )
-        requests = [(PROTOCOLS[name], dataset.metrics(name)) for name in dataset.protocols]
-        (measured,) = measure_sources(truth_of, dataset.names, [source], requests, task.cores)
-        if isinstance(measured, InputError):
-            raise measured
-        pictures = pictures_of(store, job.dataset, job.method)
-        digests_made = in_order(
-            partial(_draw, pictures, source, truth_of), dataset.names, task.cores
-        )
+        (outcome,) = measure_methods(truth_of, names, [model], scoring.measurements, task.cores)
+        measured = statistics_of(outcome)
+        digests = in_order(partial(_draw, pictures, model, truth_of), names, task.cores)
     pictures.tidy()
-    plan.check_unchanged(read)
+    task.check_files_unchanged(scoring.truth.digests | (opened.digests if opened else {}))
+
     statistics = store.statistics(job.dataset, job.method, 0)
-    write_statistics(statistics, dataset.protocols, measured, job.key)
-    made = [pictures.folder / f"{name}.png" for name in dataset.names]
-    entries = [{"map": digest} for digest in digests_made]
-    task.finish([statistics, *made], values=source.values, maps=entries)
-
-
-def _draw(pictures: Outputs, source: Learned, truth_of: Callable[[str], Truth], name: str) -> str:
-    content = encode_map(source.picture(name, truth_of(name)))
-    pictures.write(f"{name}.png", content)
-    return digest_bytes(content)
+    write_statistics(statistics, scoring.protocols, measured, job.key)
+    files = [statistics, *(pictures.folder / f"{name}.png" for name in names)]
+    task.finish(files, values=model.values, maps=[{"map": digest} for digest in digests])
 
 
 def pictures_of(store: Store, dataset: str, method: str) -> Outputs:
+    """Return the folder of a fitted method's pictures."""
     ledger = store.history(dataset, method) / "pictures.jsonl"
-    return Outputs(store.maps(dataset, method), ledger=str(ledger))
+    return Outputs(store.maps(dataset, method), ledger=ledger)
 
 
-def worst_losses(task: Task, name: str, scores: Mapping[str, Scores]) -> Arrays:
-    """Small pictures of the bits that each method loses, on the images where it loses most."""
-    if name not in task.plan.fits or HUMAN not in task.plan.fits[name].methods.keys() & scores:
-        return {}
-    dataset, learned = task.plan.datasets[name], task.plan.fits[name].methods
-    truth_of, protocol = open_truth(dataset.files), scores[HUMAN].protocol
-    assert isinstance(protocol, FixationProtocol)
-
-    @cache
-    def reader(method: str) -> Any:
-        base = learned.get(method, method)
-        maps = _all_maps(task, name, base)[0] if base else MapFiles({})
-        if method not in learned:
-            return lambda image, _: maps.read(image, "fixations")
-        return restored(task.store.outcome(f"fit/{name}/{method}")["values"], maps).density
-
-    pictures, human = {}, scores[HUMAN].own()["log_likelihood"]
-    with one_thread():
-        for method in scores.keys() - ENDS.keys():
-            lost = human - scores[method].own()["log_likelihood"]
-            for index in np.argsort(-lost, kind="stable")[: min(_WORST, np.isfinite(lost).sum())]:
-                image = dataset.names[index]
-                truth = truth_of(image)
-                bits = lost_bits(
-                    reader(HUMAN)(image, truth), reader(method)(image, truth), protocol
-                )
-                pictures[f"{name}/{method}/{image}"] = thumbnail(bits)
-    return dict(sorted(pictures.items()))
-
-
-def _all_maps(task: Task, dataset: str, method: str) -> tuple[MapFiles, dict[str, str]]:
-    jobs = task.plan.jobs.values()
-    shards = [job.shard for job in jobs if (job.stage, job.dataset) == ("score", dataset)]
-    return maps_of(task, dataset, method, shards)
+def _draw(
+    pictures: Outputs, model: FittedModel, truth_of: Callable[[str], Truth], name: str
+) -> str:
+    """Write the picture of one image's density, and return its digest."""
+    content = encode_map(model.picture(name, truth_of(name)))
+    pictures.write(f"{name}.png", content)
+    return digest_bytes(content)

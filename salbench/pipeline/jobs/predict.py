@@ -1,91 +1,123 @@
 """Write one method's maps for one shard of images."""
 
 import time
+from collections.abc import Mapping
 
 import numpy as np
 
+from salbench.cache.dependencies import Dependencies
 from salbench.cache.journal import Entry, Journal
 from salbench.datasets.images import encode_map, read_map
 from salbench.datasets.pairing import some
+from salbench.pipeline.job_inputs import POSTPROCESSING, MethodOnImages, PredictInputs
 from salbench.pipeline.jobs.loading import predictor_of
-from salbench.pipeline.plan import Task
-from salbench.pipeline.planning.methods import POSTPROCESSING
-from salbench.prediction.loop import Predictor
+from salbench.pipeline.jobs.maps import journal_of, reading_of, source_digests
+from salbench.pipeline.plan import PinnedFile, PlannedMethod, job_name
+from salbench.pipeline.task import Task
+from salbench.prediction.kinds.stored_maps import from_maps
+from salbench.prediction.loop import Keep, Predictor
 from salbench.prediction.maps import Map, as_npy
-from salbench.prediction.models import from_maps
-from salbench.prediction.reads import Reads
+from salbench.prediction.watching import FileWatcher
 
 
-def run(task: Task) -> None:
-    job, plan, store = task.job, task.plan, task.store
-    method = plan.methods[job.dataset][job.method]
-    for earlier in map(store.outcome, [*job.needs, f"check/{job.method}"]):
-        for cause in earlier.get("failures", {}).values():
+def run(inputs: PredictInputs, task: Task) -> None:
+    job, store, use, method = task.job, task.store, inputs.use, inputs.use.method
+    for earlier in map(store.outcome, [*job.needs, job_name("check", job.method)]):
+        if failures := earlier.get("failures"):
+            cause = next(iter(failures.values()))
             return task.finish([], failures={job.method: cause}, died=earlier.get("died"))
-    journal = plan.journal(store, job.dataset, job.method)
-    journal.take_over(method.parts)
-    sources, predictor = _from_another(task) if method.source else _from_files(task)
-    entries, unmade = {}, {}
-    for name, (file, known) in sources.items():
-        entry = None if job.forced else journal.find(name, known)
-        if entry and (entry["exact"] or entry["is_8_bit"] or not method.keeps_values):
-            entries[name] = entry
-        else:
-            unmade[name] = file
-    reads, started = None, time.time()
-    if unmade and method.choice.own and not method.choice.is_folder and not method.source:
-        reads = Reads(already_known=method.stamps)
-        predictor.watching = reads.watching
+
+    journal = journal_of(store, use, job.method)
+    journal.make_current(method.key_parts)
+    if inputs.origin:
+        use, predictor = _derive(use, inputs.origin, task)
+    else:
+        predictor = predictor_of(task, method)
+    digests = source_digests(use)
+    entries = {} if task.is_forced else _cached_entries(journal, digests, method)
+    unmade = {name: file.path for name, file in use.sources.items() if name not in entries}
+
+    watcher = None
+    if unmade and method.runs_users_code:
+        watcher = FileWatcher(already_known=task.code_stamps[method.key])
+        predictor.watching = watcher.watching
+    started = time.time()
 
     def keep(name: str, made: Map, picture: np.ndarray) -> None:
-        file, known = sources[name]
-        plan.check_unchanged({file: known})
+        task.check_files_unchanged(dict([use.sources[name]]))
         is_8_bit = made.values.dtype == np.uint8 and np.array_equal(made.values, picture)
-        entry = {"name": name, "source": known, "shape": made.shape, "is_8_bit": is_8_bit}
-        entry |= {"started": started, "activation": made.activation, "is_density": made.is_density}
+        entry = {
+            "name": name,
+            "source": digests[name],
+            "shape": made.shape,
+            "is_8_bit": is_8_bit,
+            "started": started,
+            "activation": made.reading.activation,
+            "returns": made.reading.returns,
+        }
         exact = as_npy(made.values) if method.keeps_values and not is_8_bit else b""
-        read = reads.digests if reads else {}
-        entries[name] = journal.add(job.shard, entry, encode_map(picture), exact, read)
+        dependencies = watcher.dependencies if watcher else Dependencies()
+        entries[name] = journal.add(job.shard, entry, encode_map(picture), exact, dependencies)
 
-    if failures := predictor.make_maps(unmade, keep):
-        return task.finish([], failures={job.method: some(failures, limit=3)})
-    files = [journal.picture(name) for name in sources]
-    files += [journal.exact(name) for name in sources if entries[name]["exact"]]
-    task.finish(files, maps=[_brief(entries[name]) for name in sources])
-
-
-def stored_values(journal: Journal, entry: Entry) -> tuple[str, str]:
-    """The file that holds a map as its method returned it, and the file's digest."""
-    if entry["exact"]:
-        return str(journal.exact(entry["name"])), entry["exact"]
-    return str(journal.picture(entry["name"])), entry["map"]
+    if use.sequences:
+        problems = _make_sequences(use, unmade, predictor, keep, task)
+    else:
+        problems = predictor.make_maps(unmade, keep)
+    if problems:
+        return task.finish([], failures={job.method: some(problems, limit=3)})
+    files = [journal.picture(name) for name in use.sources]
+    files += [journal.exact(name) for name in use.sources if entries[name]["exact"]]
+    task.finish(files, maps=[_without_dependencies(entries[name]) for name in use.sources])
 
 
-def _brief(entry: Entry) -> Entry:
-    return {key: value for key, value in entry.items() if key != "reads"}
+def _cached_entries(
+    journal: Journal, digests: Mapping[str, str], method: PlannedMethod
+) -> dict[str, Entry]:
+    """Return the entries of the maps that need not be made again."""
+    entries = {}
+    for name, digest in digests.items():
+        entry = journal.find(name, digest)
+        if entry and (entry["exact"] or entry["is_8_bit"] or not method.keeps_values):
+            entries[name] = entry
+    return entries
 
 
-def _from_files(task: Task) -> tuple[dict[str, tuple[str, str]], Predictor]:
-    """Each image's source, as a file and its digest, and what makes a map of it."""
-    job, dataset = task.job, task.plan.datasets[task.job.dataset]
-    files = dataset.given_maps.get(job.method) or [dataset.files.images[n] for n in dataset.names]
-    digests = dataset.given_digests.get(job.method, dataset.image_digests)
-    sources = {dataset.names[i]: (files[i], digests[i]) for i in task.plan.shard(job)}
-    return sources, predictor_of(task, task.plan.methods[job.dataset][job.method])
+def _make_sequences(
+    use: MethodOnImages, unmade: Mapping[str, str], predictor: Predictor, keep: Keep, task: Task
+) -> list[str]:
+    """Make every sequence that lacks any map from its start, and return what went wrong."""
+    for frames in use.sequences:
+        if unmade.keys().isdisjoint(frames):
+            continue
+        files = {name: frame.path for name, frame in frames.items()}
+        wanted = [name for name in frames if name in use.sources]
+        if problems := predictor.make_sequence(files, wanted, keep):
+            return problems
+        task.check_files_unchanged(dict(frames.values()))
+    return []
 
 
-def _from_another(task: Task) -> tuple[dict[str, tuple[str, str]], Predictor]:
-    job, method = task.job, task.plan.methods[task.job.dataset][task.job.method]
-    journal = task.plan.journal(task.store, job.dataset, method.source)
-    entries = task.store.outcome(task.needed("predict")[0].name)["maps"]
-    sources = {entry["name"]: stored_values(journal, entry) for entry in entries}
-    by_file = {sources[entry["name"]][0]: entry for entry in entries}
+def _derive(
+    use: MethodOnImages, origin: PlannedMethod, task: Task
+) -> tuple[MethodOnImages, Predictor]:
+    """Take another method's stored maps as the sources, and only blur or weight them."""
+    name, method = task.job.method, use.method
+    journal = Journal(task.store, use.dataset, method.derived_from, origin.key)
+    (origin_job,) = task.needed("predict")
+    entries = task.store.outcome(origin_job)["maps"]
+    sources = {entry["name"]: PinnedFile(*journal.values_of(entry)) for entry in entries}
+    entry_by_file = {sources[entry["name"]].path: entry for entry in entries}
 
     def read(file: str) -> Map:
-        entry, values = by_file[file], read_map(file)
-        if not method.choice.own:
+        entry, values = entry_by_file[file], read_map(file)
+        if not method.choice.definition:
             return Map.finished(values)
-        return Map(values, tuple(entry["shape"]), entry["activation"], entry["is_density"])
+        return Map(values, tuple(entry["shape"]), reading_of(entry))
 
-    options = {name: method.parameters.get(name, 0) for name in POSTPROCESSING}
-    return sources, Predictor(job.method, lambda: from_maps(job.method, read, options, method.kind))
+    options = {option: method.parameters.get(option, 0) for option in POSTPROCESSING}
+    predictor = Predictor(name, lambda: from_maps(name, read, options, method.kind))
+    return MethodOnImages(use.dataset, method, sources, []), predictor
+
+
+def _without_dependencies(entry: Entry) -> Entry:
+    return {key: value for key, value in entry.items() if key not in ("reads", "searches")}

@@ -1,50 +1,49 @@
 """Describing a run for `results/run.json`."""
 
 import shlex
+from collections.abc import Mapping
 
 from salbench.algorithms import learned
 from salbench.algorithms.catalogue import METHODS
 from salbench.cache.files import digest
-from salbench.evaluation.densities.names import CAVEATS, ENDS, FIT
+from salbench.cache.store import Store
+from salbench.evaluation.densities.names import FIT, REFERENCES, caveat_of
+from salbench.evaluation.evaluation import Evaluation
 from salbench.evaluation.layout import same_name
-from salbench.evaluation.readings import reading_of
 from salbench.metrics import PROTOCOLS
 from salbench.neural.catalogue import HEADS
 from salbench.neural.catalogue import METHODS as PACKAGED
-from salbench.pipeline.plan import Plan, PlannedFits, PlannedMethod, Task
-from salbench.pipeline.planning.inputs import options_of
+from salbench.pipeline.plan import Plan, PlannedMethod, Training, job_name
+from salbench.pipeline.task import Task
 from salbench.prediction.choice import Choice
 from salbench.runs.machine import describe_machine, versions
+from salbench.runs.originals import Originals
 from salbench.runs.record import DatasetRecord, Failure, MethodRecord, RunRecord, Timing
 
 
-def describe_run(task: Task, failures: list[Failure], remarks: dict[str, list[str]]) -> RunRecord:
-    plan, store = task.plan, task.store
+def describe_run(
+    plan: Plan, task: Task, datasets: dict[str, DatasetRecord], failures: list[Failure]
+) -> RunRecord:
+    store = task.store
     biases: dict[str, dict[str, float]] = {}
-    for job in task.needed("bias"):
-        biases.setdefault(job.dataset, {}).update(store.outcome(job.name).get("biases", {}))
-    absent = {method for methods in plan.absent.values() for method in methods}
-    methods = {
-        choice.name: _method(task, choice)
-        for choice in plan.choices
-        if plan.uses(choice.name) or choice.name in absent
-    }
+    for name in plan.datasets:
+        for job in task.needed("bias", name):
+            biases.setdefault(name, {}).update(store.outcome(job).get("biases", {}))
+    timings = [
+        Timing(**timing)
+        for job in task.needed("time")
+        for timing in store.outcome(job).get("timings", [])
+    ]
     return RunRecord(
         command=shlex.join(["salbench", "run", "--config", str(store.results / "config.yaml")]),
         directory=str(plan.directory),
         seed=plan.config.seed,
         machine=describe_machine(),
         versions=versions(),
-        datasets={
-            name: _dataset(plan, name, remarks.get(name, []), failures) for name in plan.datasets
-        },
-        methods=_with_learned(task, methods),
+        datasets=datasets,
+        methods=_describe_methods(plan, store),
         sweeps=plan.sweeps,
-        timings=[
-            Timing(**timing)
-            for job in task.needed("time")
-            for timing in store.outcome(job.name).get("timings", [])
-        ],
+        timings=timings,
         failures=failures,
         absent=plan.absent,
         unavailable={n: why for n, why in plan.unavailable.items() if n in plan.config.datasets},
@@ -53,13 +52,17 @@ def describe_run(task: Task, failures: list[Failure], remarks: dict[str, list[st
     )
 
 
-def _dataset(plan: Plan, name: str, remarks: list[str], failures: list[Failure]) -> DatasetRecord:
-    dataset, fits = plan.datasets[name], plan.fits.get(name, PlannedFits())
-    has_baseline = all((each.dataset, each.method) != (name, fits.baseline) for each in failures)
-    files, revisions = dataset.files, {p: PROTOCOLS[p].revision for p in dataset.protocols}
-    is_trained_on = any(
-        _was_trained_on(plan, method, name) for method in plan.methods[name].values()
-    )
+def describe_dataset(
+    plan: Plan, name: str, originals: Originals, evaluations: Mapping[str, Evaluation]
+) -> DatasetRecord:
+    """Describe a data set, with the remarks of its evaluations under the main protocol."""
+    dataset = plan.datasets[name]
+    files, request = dataset.files, dataset.request
+    revisions = {protocol: PROTOCOLS[protocol].revision for protocol in dataset.protocols}
+    is_trained_on = any(_was_trained_on(plan, each, name) for each in plan.methods[name].values())
+    # What concerns the data is the same for every method.
+    first = next(iter(evaluations.values()), None)
+    map_counts = {method: each.map_counts() for method, each in evaluations.items()}
     return DatasetRecord(
         label=files.label,
         kind=files.kind,
@@ -68,96 +71,118 @@ def _dataset(plan: Plan, name: str, remarks: list[str], failures: list[Failure])
         images=dataset.names,
         full_size=files.full_size,
         synthetic=files.synthetic,
-        note=files.note or "used for training" * is_trained_on,
-        by_sequence=options_of(name, plan.config).by_sequence,
-        remarks=[
-            *remarks,
-            *fits.remarks,
-            *(
-                f"Left out: {count} {what.replace('_', ' ')}."
-                for what, count in files.left_out.items()
-                if count
-            ),
-        ],
-        ig_baseline=fits.baseline * has_baseline,
-        images_digest=digest(dataset.image_digests),
-        truth_digest=digest(dataset.truth_digests, dataset.context),
+        note=files.note or ("used for training" if is_trained_on else ""),
+        by_sequence=request.by_sequence,
+        ig_baseline=request.ig_baseline if request.ig_baseline in evaluations else "",
+        remarks=first.notes if first else [],
+        counts=first.data_counts() if first else [],
+        map_counts={method: counts for method, counts in map_counts.items() if counts},
+        corrections={m: each.corrections for m, each in evaluations.items() if each.corrections},
+        images_digest=originals.digest_of_images,
+        truth_digest=originals.digest_of_truth,
     )
 
 
-def _method(task: Task, choice: Choice) -> MethodRecord:
-    uses = task.plan.uses(choice.name)
-    described = MethodRecord(
+def _describe_methods(plan: Plan, store: Store) -> dict[str, MethodRecord]:
+    """Describe the methods in the tables' order: each before its fit, and the references last."""
+    absent = {method for methods in plan.absent.values() for method in methods}
+    methods = {}
+    for choice in plan.choices:
+        if plan.uses(choice.name) or choice.name in absent:
+            methods[choice.name] = plain = _describe_method(plan, store, choice)
+            if fitted := _describe_fitted(plan, store, choice.name + FIT, plain):
+                methods[choice.name + FIT] = fitted
+    for reference in REFERENCES:
+        if fitted := _describe_fitted(plan, store, reference, None):
+            methods[reference] = fitted
+    return methods
+
+
+def _describe_method(plan: Plan, store: Store, choice: Choice) -> MethodRecord:
+    uses = plan.uses(choice.name)
+    first = next(iter(uses.values()), None)
+    caveats = {dataset: _caveat(plan, use, dataset) for dataset, use in uses.items()}
+    activation = None
+    if first and choice.is_folder:
+        reading = first.declarations.reading
+        activation = "exp" if reading.is_log else reading.activation
+    return MethodRecord(
         label=choice.label,
         base=choice.base,
         parent=choice.parent if choice.parent != choice.base else "",
-        built_in=not choice.own,
+        built_in=not choice.definition,
         changed=choice.changed,
+        parameters=first.parameters if first else {},
         seed=choice.seed,
-        approximate="" if choice.own else METHODS[choice.base].approximate,
+        approximate="" if choice.definition else METHODS[choice.base].approximate,
         group=choice.group,
-        caveats={name: text for name, use in uses.items() if (text := _caveat(task, use, name))},
-        key="",
+        learned={name: facts for use in uses.values() for name, facts in _learned(store, use)},
+        activation=activation,
+        caveats={dataset: text for dataset, text in caveats.items() if text},
+        key=first.key if first else "",
     )
-    if not uses:
-        return described
-    method = next(iter(uses.values()))
-    said, provenance = method.declarations, {}
-    for use in uses.values():
-        for parameter, source in (use.learned | use.trained_files(task.store)).items():
-            name = f"{parameter} for {use.kind}" if choice.is_packaged else parameter
-            if not task.store.failures(f"train/{getattr(use.learned[parameter], 'stem', '')}"):
-                provenance[name] = learned.provenance(learned.Learned(str(source)))
-    activation = reading_of(said.activation, said.returns)[0] if choice.is_folder else None
-    known = {"parameters": method.parameters, "learned": provenance, "key": method.key}
-    return described.model_copy(update=known | {"activation": activation})
 
 
-def _with_learned(task: Task, methods: dict[str, MethodRecord]) -> dict[str, MethodRecord]:
-    """Each fitted method follows its raw one, and the ends of the scale come last."""
-    described: dict[str, MethodRecord] = {}
-    for name in [*(each + suffix for each in methods for suffix in ("", FIT)), *ENDS]:
-        if not (jobs := [job for job in task.needed("fit") if job.method == name]):
-            described |= {name: methods[name]} if name in methods else {}
-            continue
-        raw, outcomes = (
-            methods.get(name.removesuffix(FIT)),
-            map(task.store.outcome, (j.name for j in jobs)),
-        )
-        inherited, caveat = raw.caveats if raw else {}, CAVEATS[FIT if raw else name]
-        described[name] = MethodRecord(
-            label=f"{raw.label} (fitted)" if raw else ENDS[name],
-            base=name,
-            built_in=raw.built_in if raw else True,
-            approximate=raw.approximate if raw else "",
-            caveats={
-                j.dataset: "; ".join(filter(None, [inherited.get(j.dataset), caveat])) for j in jobs
-            },
-            fitted={
-                j.dataset: o["values"] for j, o in zip(jobs, outcomes, strict=True) if "values" in o
-            },
-            key=digest([job.key for job in jobs]),
-        )
-    return described
+def _learned(store: Store, method: PlannedMethod) -> list[tuple[str, dict]]:
+    """Return where each piece of a method's learned data came from, with its parameter's name."""
+    found = []
+    for parameter, source in method.learned.items():
+        if isinstance(source, Training):
+            if store.failures(job_name("train", source.stem)):
+                continue
+            source = str(source.path(store))
+        name = f"{parameter} for {method.kind}" if method.choice.is_packaged else parameter
+        found.append((name, learned.provenance(learned.Learned(source))))
+    return found
 
 
-def _caveat(task: Task, method: PlannedMethod, dataset: str) -> str:
+def _describe_fitted(
+    plan: Plan, store: Store, name: str, plain: MethodRecord | None
+) -> MethodRecord | None:
+    """Describe the fit of `plain`, or a reference method. Return None if the run lacks it."""
+    outcomes = {
+        dataset: store.outcome(job_name("fit", dataset, name))
+        for dataset, planned in plan.datasets.items()
+        if name in planned.request.fitted_methods
+    }
+    if not outcomes:
+        return None
+    inherited = plain.caveats if plain else {}
+    return MethodRecord(
+        label=f"{plain.label} (fitted)" if plain else REFERENCES[name],
+        base=name,
+        built_in=plain.built_in if plain else True,
+        approximate=plain.approximate if plain else "",
+        caveats={
+            dataset: "; ".join(filter(None, [inherited.get(dataset), caveat_of(name)]))
+            for dataset in outcomes
+        },
+        fitted={dataset: each["values"] for dataset, each in outcomes.items() if "values" in each},
+        key=digest([outcome["key"] for outcome in outcomes.values()]),
+    )
+
+
+def _caveat(plan: Plan, method: PlannedMethod, dataset: str) -> str:
+    """Return what must be said beside a method's scores on a data set."""
     caveats, trained_on = [], list(method.declarations.trained_on or ())
     if method.choice.is_packaged:
         caveats.append(PACKAGED[method.choice.base].caveat.removesuffix("."))
-        trained_on += [HEADS[head].dataset for head in HEADS if head == method.parameters["head"]]
-    if _was_trained_on(task.plan, method, dataset) or any(
-        same_name(dataset, n) for n in trained_on
-    ):
+        if (head := method.parameters["head"]) in HEADS:
+            trained_on.append(HEADS[head].dataset)
+    is_declared = any(same_name(dataset, name) for name in trained_on)
+    if is_declared or _was_trained_on(plan, method, dataset):
         caveats.insert(0, "trained on images that it is scored on")
     return "; ".join(caveats)
 
 
-def _was_trained_on(plan: Plan, method: PlannedMethod, dataset: str) -> bool:
-    """By the images' content, since one folder may go by two names."""
-    return any(
-        not set(plan.trained_digests.get(training.dataset, ())).isdisjoint(
-            plan.datasets[dataset].image_digests
-        )
-        for training in method.trainings.values()
-    )
+def _was_trained_on(plan: Plan, method: PlannedMethod, name: str) -> bool:
+    """Return whether this run trains a method on any photo that it is scored on.
+
+    Photos are told by their content, since one folder may go by two names.
+    """
+    if not method.trainings:
+        return False
+    dataset = plan.datasets[name]
+    scored = {photo.digest for photo in dataset.photos(dataset.names).values()}
+    trained = (plan.trained_digests.get(each.dataset, ()) for each in method.trainings.values())
+    return any(not scored.isdisjoint(digests) for digests in trained)

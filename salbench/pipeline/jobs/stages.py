@@ -5,20 +5,20 @@ import importlib
 from salbench.algorithms.catalogue import METHODS
 from salbench.algorithms.method import built_in
 from salbench.cache.files import write_arrays
-from salbench.pipeline.plan import Task
+from salbench.datasets.images import read_photo
+from salbench.pipeline.job_inputs import SampleInputs
+from salbench.pipeline.task import Task
 from salbench.threads import one_thread
 
 
-def run(task: Task) -> None:
-    name, plan = task.job.method, task.plan
+def run(inputs: SampleInputs, task: Task) -> None:
+    name = task.job.method
     path = task.store.results / "stages" / f"{name}.npz"
     path.unlink(missing_ok=True)
-    for dataset in task.predicted_datasets()[:1]:
-        image = (plan.config.report.samples.get(dataset) or plan.datasets[dataset].names)[0]
-        planned = plan.methods[dataset][name]
-        method = built_in(name, planned.choice.settings | planned.trained_files(task.store))
+    if use := next((use for use in inputs.uses if task.has_maps_of(use.dataset)), None):
+        choice, (photo,) = use.method.choice, use.sources.values()
+        method = built_in(name, choice.settings | use.method.trained_files(task.store))
         stages = importlib.import_module(METHODS[name].module(name)).stages
-        photo = plan.datasets[dataset].files.read_photo(image)
         with one_thread():
-            write_arrays(path, method.apply(stages, photo, planned.choice.seed))
+            write_arrays(path, method.apply(stages, read_photo(photo.path), choice.seed))
     task.finish([path])

@@ -9,18 +9,18 @@ import numpy as np
 from salbench.algorithms import learned
 from salbench.cache.files import DAMAGED, replacing
 from salbench.datasets.dataset import Dataset
-from salbench.pipeline.plan import Task
+from salbench.pipeline.job_inputs import TrainInputs
+from salbench.pipeline.task import Task
 from salbench.threads import limited_to
 
 
-def run(task: Task) -> None:
-    training = task.job.training
-    assert training
-    if cause := task.plan.unavailable.get(training.dataset):
-        advice = f"{cause}; or pass --train none to use the shipped {training.name}"
-        return task.finish([], failures={training.name: advice})
-    dataset, path = task.plan.training_data[training.dataset], training.path(task.store)
-    if task.job.forced or key_of(path) != training.key:
+def run(inputs: TrainInputs, task: Task) -> None:
+    training, dataset = inputs.training, inputs.dataset
+    if dataset is None:
+        advice = f"or pass --train none to use the shipped {training.name}"
+        return task.finish([], failures={training.name: f"{inputs.why_unavailable}; {advice}"})
+    path = training.path(task.store)
+    if task.is_forced or trained_key(path) != training.key:
         train = resolve_name(training.trainer)
         with limited_to(task.cores):
             rng = np.random.default_rng(training.seed)
@@ -46,8 +46,8 @@ def _examples(dataset: Dataset) -> list[learned.Example]:
     return [learned.Example(*(partial(read, name) for read in readers)) for name in dataset.names]
 
 
-def key_of(path: Path) -> str | None:
-    """The key that a run trained a file under; None if there is no sound file."""
+def trained_key(path: Path) -> str | None:
+    """Return the key that a run trained a file under: "" if no run did, None if it is damaged."""
     try:
         return learned.provenance(learned.Learned(str(path))).get("key", "")
     except DAMAGED:

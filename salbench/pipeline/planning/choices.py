@@ -2,121 +2,187 @@
 
 import glob
 import itertools
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
-from salbench.evaluation.densities.names import FIT, HUMAN, is_end
+from salbench.evaluation.densities.names import FIT, HUMAN, is_reference
+from salbench.evaluation.layout import natural_order
 from salbench.pipeline.config import Config, listed_methods
 from salbench.prediction.choice import KINDS, Choice, Kind, is_taken, named, with_settings
 from salbench.prediction.loading import declarations_of
 from salbench.runs.record import SweepRecord
 
 
-def choose_methods(config: Config) -> tuple[list[Choice], dict[str, SweepRecord]]:
+@dataclass(frozen=True)
+class Chosen:
+    """The methods that a config asks for."""
+
+    choices: list[Choice]  # those that make maps, in the order of the tables
+    sweeps: dict[str, SweepRecord]
+    references: list[str]  # those of `center-fitted` and `human` that were named
+    fittable: list[str]  # the methods of the main table, to which `--fit` applies
+    ig_baseline: str  # as a method's name
+    fit_sigma: bool  # the parameter of `human`
+
+
+def choose_methods(config: Config) -> Chosen:
     declared = config.declared
     for name in declared:
         if is_taken(name) or declared.count(name) > 1:
             raise InputError(f"the method name {name!r} is taken; choose another")
-    references = config.only or [*listed_methods(config), *declared]
-    chooser, sweeps = _Chooser(config), {}
-    chosen: dict[str, Choice] = {}
-    baseline = [config.ig_baseline.removesuffix(FIT)] if config.ig_baseline else []
-    for reference in dict.fromkeys([*references, *[FLOOR] * config.floor, *baseline]):
-        if is_end(reference, declared):  # which has no maps to make
-            chooser.unused -= {reference} & {HUMAN}
-            continue
-        if reference not in references and reference in chosen:
-            continue
-        if reference in config.sweeps:
-            points = list(chooser.sweep(reference))
-            choices = [choice for choice, _ in points]
-            base = chooser.choose(config.sweeps[reference].method).name
-            sweeps[reference] = SweepRecord(base=base, points={c.name: at for c, at in points})
-        else:
-            choices = [chooser.choose(reference)]
-        for choice in choices:
-            earlier = chosen.setdefault(choice.name, choice)
-            if earlier.own != choice.own:
-                raise InputError(f"two methods are called {choice.name}; name them in own_methods")
-            kinds = {*_kinds(config, reference), *(earlier.kinds if earlier is not choice else [])}
-            chosen[choice.name] = earlier.model_copy(update={"kinds": sorted(kinds)})
+    # Every run also scores `center`, a Gaussian that ignores the image. A useful method beats it.
+    wanted = list(config.only or [*listed_methods(config), *declared])
+    joining = [FLOOR] if config.floor else []
+    if config.ig_baseline:
+        joining.append(config.ig_baseline.removesuffix(FIT))
+
+    chooser = _Chooser(config)
+    references = []
+    for text in dict.fromkeys([*wanted, *joining]):
+        if is_reference(text):
+            references.append(text)
+        elif text in config.sweeps:
+            chooser.add_sweep(text)
+        elif text in wanted or text not in chooser.chosen:
+            chooser.add(chooser.choose(text), text)
+    if HUMAN in references:
+        chooser.unused.discard(HUMAN)
     if chooser.unused:
         raise InputError(f"parameters are set for {min(chooser.unused)}, which is not in this run")
-    return list(chosen.values()), sweeps
+
+    fittable = _main_methods(chooser.chosen, chooser.sweeps)
+    if config.fit and (taken := {name + FIT for name in fittable} & chooser.chosen.keys()):
+        raise InputError(f"two methods are called {min(taken)}; give yours another name")
+    return Chosen(
+        choices=list(chooser.chosen.values()),
+        sweeps=chooser.sweeps,
+        references=references,
+        fittable=fittable,
+        ig_baseline=_name_of_baseline(config, chooser),
+        fit_sigma=_fit_sigma(config),
+    )
 
 
-def choose_one(reference: str, config: Config, given: Collection[str]) -> Choice:
-    """One method by itself. `given` names those that the command set parameters for."""
+def choose_one(text: str, config: Config, given: Collection[str]) -> Choice:
+    """Return one method by itself. `given` names those that the command set parameters for."""
     chooser = _Chooser(config)
-    choice = chooser.choose(reference)
-    if others := chooser.unused & {*given}:
-        raise InputError(f"--set names {min(others)}, but the method is {reference}")
+    choice = chooser.choose(text)
+    if others := chooser.unused & set(given):
+        raise InputError(f"--set names {min(others)}, but the method is {text}")
     return choice
 
 
 class _Chooser:
     def __init__(self, config: Config) -> None:
-        self.config, self.unused = config, set(config.set)
+        self.config = config
+        self.unused = set(config.set)  # the methods under `set` that have not come up yet
+        self.chosen: dict[str, Choice] = {}
+        self.sweeps: dict[str, SweepRecord] = {}
 
-    def choose(self, reference: str, swept: Collection[str] = (), *within: str) -> Choice:
-        """A method with what `set` gives it, but for the parameters that a sweep will set."""
+    def choose(
+        self, text: str, swept: Collection[str] = (), within: Collection[str] = ()
+    ) -> Choice:
+        """Return the method that a user's text names, with the parameters that `set` gives it.
+
+        `swept` are parameters that a sweep will set. `within` are the variants that led here.
+        """
         config = self.config
-        if reference in config.variants and reference not in within:
-            variant = config.variants[reference]
-            base = self.choose(variant.method, (), reference, *within)
+        if text in config.variants and text not in within:
+            variant = config.variants[text]
+            base = self.choose(variant.method, within=[text, *within])
             choice = with_settings(base, variant.parameters).model_copy(
                 update={
-                    "name": reference,
-                    "label": variant.label or reference,
+                    "name": text,
+                    "label": variant.label or text,
                     "seed": base.seed if variant.seed is None else variant.seed,
                     "group": variant.group,
                     "parent": base.parent or base.name,
                 }
             )
-        elif own := config.own_methods.get(reference):
-            label = own.label or reference
-            choice = Choice(name=reference, label=label, base=reference, own=own, seed=config.seed)
+        elif definition := config.own_methods.get(text):
+            label, seed = definition.label or text, config.seed
+            choice = Choice(name=text, label=label, base=text, definition=definition, seed=seed)
         else:
-            choice = named(reference, config.seed)
-        self.unused -= {reference, choice.name}
-        settings = config.set.get(reference) or config.set.get(choice.name, {})
+            choice = named(text, config.seed)
+        self.unused -= {text, choice.name}
+        settings = config.set.get(text) or config.set.get(choice.name, {})
         settings = {key: value for key, value in settings.items() if key not in swept}
-        return with_settings(self._with_defaults(choice), settings)
+        return with_settings(self._with_default_reading(choice), settings)
 
-    def sweep(self, name: str) -> Iterator[tuple[Choice, dict[str, Any]]]:
-        sweep = self.config.sweeps[name]
-        base = self.choose(sweep.method, sweep.grid)
+    def add(self, choice: Choice, text: str) -> None:
+        """Add a method to the run, for the kinds of data set that `text` is listed under."""
+        kinds = set(_kinds(self.config, text))
+        if earlier := self.chosen.get(choice.name):
+            if earlier.definition != choice.definition:
+                raise InputError(f"two methods are called {choice.name}; name them in own_methods")
+            choice, kinds = earlier, kinds | set(earlier.kinds)
+        self.chosen[choice.name] = choice.model_copy(update={"kinds": sorted(kinds)})
+
+    def add_sweep(self, name: str) -> None:
+        sweep, points = self.config.sweeps[name], {}
+        base = self.choose(sweep.method, swept=sweep.grid)
         for values in itertools.product(*map(_values, sweep.grid.values())):
             point = dict(zip(sweep.grid, values, strict=True))
-            yield with_settings(base, point), point
+            choice = with_settings(base, point)
+            self.add(choice, name)
+            points[choice.name] = point
+        self.sweeps[name] = SweepRecord(base=self.choose(sweep.method).name, points=points)
 
-    def _with_defaults(self, choice: Choice) -> Choice:
-        """The run's `activation` and `returns`, for a user's method that says neither."""
+    def _with_default_reading(self, choice: Choice) -> Choice:
+        """Give the run's `activation` and `returns` to a user's method that declares neither."""
         defaults = self.config.model_dump(include={"activation", "returns"}, exclude_none=True)
-        own = choice.own
-        if not defaults or not own or choice.is_packaged or (own.onnx and own.onnx.activation):
+        definition = choice.definition
+        if not defaults or not definition or choice.is_packaged:
             return choice
-        if declarations_of(own).said().keys() & {"activation", "returns"}:
+        declarations = declarations_of(definition)
+        in_onnx = definition.onnx and definition.onnx.activation
+        if declarations.activation or declarations.returns or in_onnx:
             return choice
-        return choice.model_copy(update={"own": own.model_copy(update=defaults)})
+        return choice.model_copy(update={"definition": definition.model_copy(update=defaults)})
+
+
+def _main_methods(chosen: dict[str, Choice], sweeps: dict[str, SweepRecord]) -> list[str]:
+    """Return the methods that are neither `center`, nor in an ablation, nor a sweep's points."""
+    swept = {point for each in sweeps.values() for point in each.points if point != each.base}
+    others = {FLOOR, *swept}
+    return [name for name, choice in chosen.items() if not choice.group and name not in others]
+
+
+def _name_of_baseline(config: Config, chooser: _Chooser) -> str:
+    """Return the name that the baseline of information gain has in this run."""
+    text = config.ig_baseline or ""
+    plain = text.removesuffix(FIT)
+    if not text or is_reference(text) or plain in chooser.chosen:
+        return text
+    return chooser.choose(plain).name + text.removeprefix(plain)
+
+
+def _fit_sigma(config: Config) -> bool:
+    settings = dict(config.set.get(HUMAN, {}))
+    fit_sigma = settings.pop("fit_sigma", False)
+    if settings or not isinstance(fit_sigma, bool):
+        raise InputError(f"{HUMAN} has one parameter, fit_sigma, which is true or false")
+    return fit_sigma
 
 
 def _values(given: list[Any] | str) -> list[Any]:
-    """A pattern stands for its files, with epoch 2 before epoch 10."""
+    """Return a sweep's values. A pattern stands for its files, with epoch 2 before epoch 10."""
     if isinstance(given, list):
         return given
     if not (files := glob.glob(str(Path(given).expanduser()))):  # noqa: PTH207 - may be absolute
         raise InputError(f"a sweep takes a list, or a pattern of files; none matches {given!r}")
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file))
+    return sorted(files, key=natural_order)
 
 
-def _kinds(config: Config, reference: str) -> list[Kind]:
-    if config.only or isinstance(config.methods, list) or reference == FLOOR:
+def _kinds(config: Config, text: str) -> list[Kind]:
+    """Return the kinds of data set that a method runs on. A variant follows its method."""
+    if config.only or isinstance(config.methods, list) or text == FLOOR:
         return KINDS
-    listed = [kind for kind, names in config.methods.items() if reference in names]
-    derived = config.variants.get(reference) or config.sweeps.get(reference)
-    return listed or (_kinds(config, derived.method) if derived else KINDS)
+    if listed := [kind for kind, names in config.methods.items() if text in names]:
+        return listed
+    derived = config.variants.get(text) or config.sweeps.get(text)
+    return _kinds(config, derived.method) if derived else KINDS

@@ -1,130 +1,113 @@
-"""The jobs of a plan, each keyed by its own inputs and by the keys of the jobs that it needs."""
+"""The jobs of a plan, and which of them each one needs."""
 
 import importlib
-from collections.abc import Collection, Iterator
 from typing import Any
 
 from salbench.algorithms.catalogue import METHODS
 from salbench.cache.files import DigestCache, digest
 from salbench.cache.fingerprints import PACKAGE
-from salbench.evaluation.densities.names import HUMAN
-from salbench.pipeline.plan import Job, Plan, Stage
+from salbench.evaluation.request import has_points
+from salbench.pipeline.job_inputs import digest_of_inputs, has_predict_jobs, inputs_of
+from salbench.pipeline.plan import Job, Plan, Stage, job_name
+from salbench.runs.machine import versions
 
-# Files and folders of the package, beside each stage's own module, that its result depends on.
-CODE: dict[Stage, tuple[str, ...]] = {
-    "time": ("prediction/timing.py",),
-    "fit": ("evaluation/densities",),
-    "collect": (
-        "evaluation/densities",
-        "runs",
-        "pipeline",
-        "algorithms/catalogue.py",
-        "datasets/sources.py",
-    ),
-    "report": ("reports",),
-}
+# Folders of the package that only some jobs run. An algorithm's code is in its method's key.
+_NOT_IN_EVERY_JOB = ("algorithms/*/", "neural/shipped/", "cli/", "reports/", "workflow/")
 
 
-def with_jobs(plan: Plan, digest_of: DigestCache, forced: Collection[str]) -> Plan:
-    """`forced` names stages or jobs, or is "all"."""
-    dag = _Dag(plan, digest_of, {*forced})
-    config = plan.config
-    last = [job for name in plan.datasets for job in dag.add_dataset(name)]
-    for name in dict.fromkeys(method for each in plan.methods.values() for method in each):
-        needs = [job.name for job in dag.of("predict") if job.method == name]
-        method = next(iter(plan.uses(name).values()))
-        if method.choice.is_folder:
-            continue
-        if config.timing_images and method.is_shown:
-            last.append(dag.add("time", config.timing_images, needs=needs, method=name))
-        if _has_stages(name):
-            last.append(dag.add("stages", config.report.samples, needs=needs, method=name))
-        if method.choice.own and not method.source and method.declarations.check is not False:
-            dag.add("check", None, method=name)
-    sizes = [(each.files.full_size, each.files.remarks) for each in plan.datasets.values()]
-    request = config.model_dump(mode="json"), sizes, plan.absent, plan.unavailable
-    collected = dag.add("collect", request, needs=last)
-    dag.add("report", [digest_of(file) for file in config.report.files], needs=[collected])
-    checks = {job.name: dag.jobs.pop(job.name) for job in dag.of("check")}
-    return plan.model_copy(update={"jobs": dag.jobs, "checks": checks})
+class Dag:
+    """Lists the jobs of a plan, each after those that it needs."""
 
-
-class _Dag:
-    def __init__(self, plan: Plan, digest_of: DigestCache, forced: set[str]) -> None:
-        self.plan, self.digest_of, self.forced = plan, digest_of, forced
+    def __init__(self, plan: Plan, digest_of: DigestCache) -> None:
+        self.plan = plan
         self.jobs: dict[str, Job] = {}
-        self.code: dict[str, str] = {}
+        self.checks: dict[str, Job] = {}
+        self._code, self._report_code = _digests_of_code(digest_of)
+        self._predict_jobs: dict[str, list[str]] = {}  # by method
+        collected = [job for name in plan.datasets for job in self._add_dataset(name)]
+        for method in dict.fromkeys(name for each in plan.methods.values() for name in each):
+            collected += self._add_method(method)
+        self._add("report", needs=[self._add("collect", needs=collected)])
 
-    def of(self, stage: Stage) -> list[Job]:
-        return [job for job in self.jobs.values() if job.stage == stage]
-
-    def add(self, stage: Stage, inputs: object, **fields: Any) -> str:
+    def _add(self, stage: Stage, **fields: Any) -> str:
+        """Add a job with its key, and return its name."""
         subjects = [fields[each] for each in ("dataset", "method", "shard") if each in fields]
-        subjects += [fields["training"].stem] if "training" in fields else []
-        name = "/".join(map(str, [stage, *subjects]))
-        needed = [self.jobs[job].key for job in fields.get("needs", [])]
-        key = digest(name, self._code_of(stage), inputs, needed)
-        forced = bool({"all", stage, name} & self.forced)
-        self.jobs[name] = Job(name=name, stage=stage, key=key, forced=forced, **fields)
+        if "training" in fields:
+            subjects.append(fields["training"].stem)
+        name = job_name(stage, *subjects)
+        if name not in self.jobs:
+            job = Job(name=name, stage=stage, **fields)
+            code = self._report_code if stage == "report" else self._code
+            needed = [self.jobs[each].key for each in job.needs]
+            key = digest(name, code, digest_of_inputs(inputs_of(self.plan, job)), needed)
+            self.jobs[name] = job.model_copy(update={"key": key})
         return name
 
-    def add_dataset(self, name: str) -> list[str]:
-        """Returns the jobs whose results are collected."""
-        plan, last = self.plan, []
-        dataset, size, methods = plan.datasets[name], plan.config.shard_size, plan.methods[name]
-        for shard, start in enumerate(range(0, len(dataset.names), size) if methods else ()):
-            part = slice(start, start + size)
-            # A method's source comes before it.
-            made = {
-                method: self._add_prediction(name, method, shard, part)
-                for method in sorted(methods, key=lambda each: bool(methods[each].source))
-                if plan.config.copy_maps or not methods[method].scores_given_files
-            }
-            given = {method: digests[part] for method, digests in dataset.given_digests.items()}
-            truth = dataset.truth_digests[part], dataset.scoring
-            inputs = plan.scoring_key, truth, given, [m.key for m in methods.values()]
-            needs = [job for method, job in made.items() if methods[method].is_shown]
-            last.append(self.add("score", inputs, needs=needs, dataset=name, shard=shard))
-        last += self._add_fits(name) if name in plan.fits else []
-        if plan.config.center_bias and dataset.files.kind == "fixations":
+    def _add_dataset(self, name: str) -> list[str]:
+        """Add the jobs on one data set, and return those whose results are collected."""
+        plan, collected = self.plan, []
+        dataset, methods = plan.datasets[name], plan.methods[name]
+        # A method comes before those that are derived from it.
+        in_order = sorted(methods, key=lambda method: bool(methods[method].derived_from))
+        predicted = [method for method in in_order if has_predict_jobs(plan, methods[method])]
+        made: dict[str, list[str]] = {method: [] for method in methods}
+        for shard in dataset.shards if methods else ():
+            for method in predicted:
+                made[method].append(self._add_prediction(name, method, shard))
+            needs = [made[method][shard] for method in predicted if methods[method].is_shown]
+            collected.append(self._add("score", needs=needs, dataset=name, shard=shard))
+
+        for method in dataset.request.fitted_methods:
+            needs = made.get(dataset.request.fits.get(method, ""), [])
+            collected.append(self._add("fit", needs=needs, dataset=name, method=method))
+        if plan.config.center_bias and has_points(dataset.files):
             for method, planned in methods.items():
-                if not planned.choice.is_folder and not planned.source:
-                    takers = {m: each.key for m, each in methods.items() if each.source == method}
-                    request = plan.scoring_key, dataset.names, dataset.scoring, takers
-                    needs = [f"predict/{name}/{method}/0"]
-                    last.append(self.add("bias", request, needs=needs, dataset=name, method=method))
-        return last
+                if not planned.choice.is_folder and not planned.derived_from:
+                    job = self._add("bias", needs=made[method], dataset=name, method=method)
+                    collected.append(job)
+        return collected
 
-    def _add_fits(self, name: str) -> Iterator[str]:
-        plan = self.plan
-        dataset, fits = plan.datasets[name], plan.fits[name]
-        for method, base in fits.methods.items():
-            truth = plan.scoring_key, dataset.names, dataset.truth_digests, dataset.scoring
-            maps = base and (plan.methods[name][base].key, dataset.given_digests.get(base))
-            inputs = truth, maps, fits.fit_sigma and method == HUMAN
-            needs = [j.name for j in self.of("predict") if (j.dataset, j.method) == (name, base)]
-            yield self.add("fit", inputs, needs=needs, dataset=name, method=method)
+    def _add_prediction(self, dataset: str, method: str, shard: int) -> str:
+        planned = self.plan.methods[dataset][method]
+        needs = [self._add("train", training=each) for each in planned.trainings.values()]
+        if planned.derived_from:
+            needs.append(job_name("predict", dataset, planned.derived_from, shard))
+        job = self._add("predict", needs=needs, dataset=dataset, method=method, shard=shard)
+        self._predict_jobs.setdefault(method, []).append(job)
+        return job
 
-    def _add_prediction(self, name: str, method: str, shard: int, part: slice) -> str:
-        dataset, planned = self.plan.datasets[name], self.plan.methods[name][method]
-        needs = [self.add("train", t.key, training=t) for t in planned.trainings.values()]
-        needs += [f"predict/{name}/{planned.source}/{shard}"] if planned.source else []
-        sources = dataset.given_digests.get(method, dataset.image_digests)[part]
-        inputs = planned.key, planned.keeps_values, dataset.names[part], sources
-        return self.add("predict", inputs, needs=needs, dataset=name, method=method, shard=shard)
+    def _add_method(self, name: str) -> list[str]:
+        """Add the jobs that a method has once in a run, and return those that are collected."""
+        method, collected = next(iter(self.plan.uses(name).values())), []
+        if method.choice.is_folder:
+            return []
+        needs = self._predict_jobs[name]
+        if self.plan.config.timing_images and method.is_shown:
+            collected.append(self._add("time", needs=needs, method=name))
+        if _has_stages(name):
+            collected.append(self._add("stages", needs=needs, method=name))
+        if method.runs_users_code and method.declarations.check is not False:
+            # A check is never cached, so it has no key.
+            check = Job(name=job_name("check", name), stage="check", method=name)
+            self.checks[check.name] = check
+        return collected
 
-    def _code_of(self, stage: Stage) -> str:
-        """Templates and published figures are among the files."""
-        if stage not in self.code:
-            places = [f"pipeline/jobs/{stage}.py", *CODE.get(stage, ())]
-            roots = [(PACKAGE / place).resolve(strict=True) for place in places]
-            paths = sorted(path for root in roots for path in [root, *root.rglob("*")])
-            files = [path for path in paths if "__pycache__" not in path.parts and path.is_file()]
-            self.code[stage] = digest([self.digest_of(file) for file in files])
-        return self.code[stage]
+
+def _digests_of_code(digest_of: DigestCache) -> tuple[str, str]:
+    """Return a digest of the code that every job may run, and one of the report's.
+
+    They are wide on purpose. A job that runs again for nothing still finds its maps and scores.
+    """
+    left_out = [folder for pattern in _NOT_IN_EVERY_JOB for folder in PACKAGE.glob(pattern)]
+    files = sorted(path for path in PACKAGE.rglob("*.*") if "__pycache__" not in path.parts)
+    prefixes = tuple(f"{folder}/" for folder in left_out)
+    common = [digest_of(file) for file in files if not str(file).startswith(prefixes)]
+    reports = [digest_of(file) for file in files if file.is_relative_to(PACKAGE / "reports")]
+    return digest(common, versions()), digest(common, reports, versions())
 
 
 def _has_stages(name: str) -> bool:
-    return name in METHODS and hasattr(
-        importlib.import_module(METHODS[name].module(name)), "stages"
-    )
+    """Return whether a built-in method can show its inner workings."""
+    if name not in METHODS:
+        return False
+    return hasattr(importlib.import_module(METHODS[name].module(name)), "stages")

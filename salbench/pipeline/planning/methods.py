@@ -1,4 +1,4 @@
-"""Keying each method by all that its maps depend on."""
+"""Giving each method a key: a digest of all that its maps depend on, besides the images."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,13 +13,14 @@ from salbench.errors import InputError
 from salbench.neural import weights
 from salbench.neural.catalogue import HEADS
 from salbench.pipeline.config import Config
+from salbench.pipeline.job_inputs import POSTPROCESSING
 from salbench.pipeline.plan import PlannedMethod, Training
+from salbench.prediction.building import modules_that_run
 from salbench.prediction.choice import Choice, Kind, with_settings
 from salbench.prediction.loading import declarations_of, locate_function, outline
 
-# What stands between an image file and a stored map, whatever the method.
-AROUND_EVERY_METHOD = "salbench.prediction.loop"
-POSTPROCESSING = ("blur", "center_prior")
+# The declarations that cannot change a map. All the others are in the method's key.
+_NOT_IN_THE_KEY = {"threads", "gpu", "time_limit", "check", "trained_on"}
 
 
 class Piece(NamedTuple):
@@ -29,7 +30,7 @@ class Piece(NamedTuple):
     trainer: str
     recipe: dict[str, Any]
     dataset: str
-    is_as_shipped: bool = True
+    is_as_shipped: bool = True  # its recipe is that of the copy in the package
 
 
 class MethodPlanner:
@@ -37,86 +38,96 @@ class MethodPlanner:
 
     def __init__(self, choice: Choice, kind: Kind, config: Config) -> None:
         self.choice, self.kind, self.config = choice.for_kind(kind), kind, config
-        self.code = fingerprint(AROUND_EVERY_METHOD, *_code_of(self.choice))
+        self.code = fingerprint(*modules_that_run(self.choice), *_code_of(self.choice))
         self.stamps = {file: stamp(file) for file in self.code.files}
-        self.declarations = declarations_of(self.choice.own)
+        self.declarations = declarations_of(self.choice.definition)
         self.parameters, self.seed = self.choice.settings, choice.seed
-        self.pieces: dict[str, Piece] = {}
+        self.pieces: dict[str, Piece] = {}  # by parameter
         self.ready: dict[str, str] = {}  # parameter -> a file of learned data
         self.notices: list[str] = []
-        if not choice.own:
+        if not choice.definition:
             self._read_built_in()
         elif choice.is_packaged:
             self._read_packaged()
 
     def plan(self, digest_of: DigestCache, content_of: Callable[[str], str]) -> PlannedMethod:
-        """`content_of` gives the digest of a data set that is trained on."""
-        choice, own = self.choice, self.choice.own
-        trainings = {name: self._training(p, content_of) for name, p in self.pieces.items()}
-        files = [*map(Path, self.ready.values()), *self._own_files()]
-        calling = self.declarations.model_dump(include={"activation", "returns", "factory"})
-        parts = {
-            "its code": digest(self.code.digest, own and (own.function or "").rpartition(":")[2]),
+        """Return the method with its key. `content_of` gives a training set's digest."""
+        choice, definition = self.choice, self.choice.definition
+        trainings = {name: self._training(piece, content_of) for name, piece in self.pieces.items()}
+        files = [*map(Path, self.ready.values()), *self._declared_files()]
+        self.stamps |= {str(file): stamp(file) for file in files}
+        function = definition.function if definition else None
+        onnx = definition.onnx if definition else None
+        key_parts = {
+            "its code": digest(self.code.digest, function and function.rpartition(":")[2]),
             "its parameters": digest(
                 self.parameters,
-                calling,
-                own and own.onnx and own.onnx.model_dump(exclude={"model"}),
+                self.declarations.model_dump(exclude=_NOT_IN_THE_KEY),
+                onnx and onnx.model_dump(exclude={"model"}),
             ),
             "the seed": str(self.seed),
             "its learned data": digest([training.key for training in trainings.values()]),
-            "a file that it reads": digest([digest_of(file) for file in files]),
+            "a file that it reads": digest([(file.name, digest_of(file)) for file in files]),
         }
+        users_files = [f for f in map(Path, self.code.files) if not f.is_relative_to(PACKAGE)]
         return PlannedMethod(
-            choice=choice,
+            choice=choice.without_presentation(),
             kind=self.kind,
-            key=digest(parts),
-            parts=parts,
+            key=digest(key_parts),
+            key_parts=key_parts,
             parameters=self.parameters,
             declarations=self.declarations,
             learned={**self.ready, **trainings},
-            stamps=self.stamps | {str(file): stamp(file) for file in files},
-            keeps_values=own is not None and not choice.is_folder,
-            caches_compiled_code=any(
-                b"cache=True" in file.read_bytes()
-                for file in map(Path, self.code.files)
-                if not file.is_relative_to(PACKAGE)
-            ),
+            directory=Path.cwd() if choice.is_code else None,
+            time_limit=self.declarations.time_limit or self.config.time_limit,
+            keeps_values=choice.is_code,
+            caches_compiled_code=any(b"cache=True" in file.read_bytes() for file in users_files),
         )
 
-    def unprocessed(self) -> Choice | None:
-        """The same method without its blur and centre prior, if it has either and can shed it."""
-        choice, own = self.choice, self.choice.own
+    def without_postprocessing(self) -> Choice | None:
+        """Return the method without its blur and centre prior, or None if that cannot be done."""
+        choice, definition = self.choice, self.choice.definition
         if choice.is_folder or not any(self.parameters.get(name) for name in POSTPROCESSING):
             return None
-        if own and own.function:
-            arguments = outline(own.function).arguments
+        if definition and definition.function:
+            arguments = outline(definition.function).arguments
+            # The function may have a `blur` of its own, which means something else.
             if arguments is None or arguments & {*POSTPROCESSING, "parameters"}:
                 return None
-        changed = {key: value for key, value in choice.changed.items() if key not in POSTPROCESSING}
-        plain = choice.model_copy(update={"name": choice.base, "changed": {}})
-        zeros = {name: 0 for name in POSTPROCESSING if not own or name in own.parameters}
-        return with_settings(plain, changed | zeros)
+        settings = {
+            key: value for key, value in choice.changed.items() if key not in POSTPROCESSING
+        }
+        for name in POSTPROCESSING:
+            if not definition or name in definition.parameters:
+                settings[name] = 0
+        return with_settings(
+            choice.model_copy(update={"name": choice.base, "changed": {}}), settings
+        )
 
     def _read_built_in(self) -> None:
         method = built_in(self.choice.base, self.choice.settings)
         self.parameters = method.parameters.model_dump(mode="json")
-        self.seed = self.seed if method.is_random else 0
+        if not method.is_random:
+            self.seed = 0
         for field, source in learned.sources(method.parameters).items():
-            wanted = {"none": False, "dictionary": source.startswith("dictionary"), "all": True}
-            is_trained = source in learned.TRAINERS and wanted[self.config.train]
             recipe = learned.recipe(method.parameters, field)
-            suits = not learned.mismatch(source, recipe)
-            if is_trained and suits and not learned.can_train(source):
+            shipped_suits = not learned.mismatch(source, recipe)
+            is_trained = source in learned.TRAINERS and self._wants_to_train(source)
+            if is_trained and shipped_suits and not learned.can_train(source):
                 self.notices.append(f"SPAMS is not installed, so the shipped {source} is used.")
-            elif is_trained:
+                is_trained = False
+            if is_trained:
                 trainer = f"salbench.algorithms.training.{learned.TRAINERS[source]}"
-                self.pieces[field] = Piece(
-                    source, trainer, recipe, self.config.training_data, suits
-                )
+                dataset = self.config.training_data
+                self.pieces[field] = Piece(source, trainer, recipe, dataset, shipped_suits)
                 continue
-            elif not suits:
+            if not shipped_suits:
                 learned.check(self.choice.base, method.parameters)
             self.ready[field] = str(learned.locate(source).absolute())
+
+    def _wants_to_train(self, source: str) -> bool:
+        train = self.config.train
+        return train == "all" or (train == "dictionary" and source.startswith("dictionary"))
 
     def _read_packaged(self) -> None:
         name = self.parameters["head"]
@@ -128,7 +139,7 @@ class MethodPlanner:
     def _training(self, piece: Piece, content_of: Callable[[str], str]) -> Training:
         seed = self.choice.seed
         code = fingerprint(piece.trainer.partition(":")[0], "salbench.datasets.dataset").digest
-        stem = piece.name + f"-seed-{seed}" * bool(seed)
+        stem = f"{piece.name}-seed-{seed}" if seed else piece.name
         return Training(
             name=piece.name,
             stem=stem if piece.is_as_shipped else f"{stem}-{digest(piece.recipe)[:8]}",
@@ -139,16 +150,24 @@ class MethodPlanner:
             key=digest(piece.trainer, piece.recipe, seed, code, content_of(piece.dataset)),
         )
 
-    def _own_files(self) -> list[Path]:
-        if not (own := self.choice.own):
+    def _declared_files(self) -> list[Path]:
+        """Return the files under `depends`, and those of an ONNX model."""
+        if not (definition := self.choice.definition):
             return []
-        files = [*own.depends, *(own.onnx.files() if own.onnx else [])]
-        if absent := [file for file in files if not file.is_file()]:
-            raise InputError(f"{self.choice.name} needs {absent[0]}, which is not a file")
+        files = []
+        for path in [*definition.depends, *(definition.onnx.files() if definition.onnx else [])]:
+            if path.is_dir() and path in definition.depends:
+                files += sorted(each for each in path.rglob("*") if each.is_file())
+            elif path.is_file():
+                files.append(path)
+            else:
+                raise InputError(f"{self.choice.name} needs {path}, which is not a file")
         return files
 
 
 def _code_of(choice: Choice) -> list[str | Module]:
-    if not choice.own:
+    """Return the module that holds a method's own code, if it has any."""
+    if not choice.definition:
         return [METHODS[choice.base].module(choice.base)]
-    return [locate_function(choice.own.function)[0]] if choice.own.function else []
+    function = choice.definition.function
+    return [locate_function(function)[0]] if function else []

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
-from salbench.evaluation.densities.names import CENTER_FITTED, ENDS, FIT, HUMAN
+from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN, REFERENCES
 from salbench.reports import images
 from salbench.reports.figures import pictures
 from salbench.reports.figures.drawing import Rows, Source, data_row, finish, name_ticks, whiskers
@@ -186,12 +186,12 @@ def _rivals(view: View, dataset: str) -> list[str]:
         return []
     having = view.methods(dataset, "ig_explained")
     fitted = {method + FIT for method in having}
-    return [method for method in having if method not in ENDS and method not in fitted]
+    return [method for method in having if method not in REFERENCES and method not in fitted]
 
 
 def _heated(view: View, dataset: str) -> list[str]:
     methods = images.grid_methods(view, dataset)
-    return [method for method in methods if method not in (FLOOR, *ENDS)][:_MOST_METHODS]
+    return [method for method in methods if method not in (FLOOR, *REFERENCES)][:_MOST_METHODS]
 
 
 def _photo_and_points(view: View, dataset: str, image: str) -> tuple[np.ndarray, np.ndarray] | None:

@@ -152,7 +152,7 @@ def _output_name(outputs: list[Any], settings: OnnxModel) -> str:
 
 
 def _unmistakable(output: np.ndarray, size: tuple[int, int], shape: tuple[int, ...]) -> np.ndarray:
-    """A landscape model's map of a portrait image must not pass for one with exchanged sides."""
+    """Resize a landscape model's map of a portrait image, or it would look like a rotated one."""
     plane = np.squeeze(output)
     if size != shape and plane.shape == shape[::-1] != shape:
         return resize(plane if plane.dtype == np.uint8 else plane.astype(np.float32), shape)

@@ -1,0 +1,139 @@
+"""From the images' statistics to each method's scores and remarks.
+
+`Evaluator`, `evaluate` and a run's `collect` job all end here.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from salbench.datasets.dataset import Dataset
+from salbench.errors import InputError
+from salbench.evaluation.corrections import CORRECTIONS
+from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN
+from salbench.evaluation.evaluation import SPARE_MAPS, Evaluation
+from salbench.evaluation.layout import sequences_of
+from salbench.evaluation.request import EXPLAINED, LIKELIHOOD, Request, has_points
+from salbench.evaluation.scoring import IS_DENSITY
+from salbench.metrics import Protocol, Scores
+from salbench.metrics.fixations.protocols import FixationProtocol
+from salbench.metrics.fixations.scores import on_scale, over_baseline
+from salbench.metrics.scores import Statistics
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known about the scored images, besides their statistics."""
+
+    names: Sequence[str]
+    available: int  # images with ground truth, scored or not
+    notes: Sequence[str] = ()  # sentences on how the ground truth was read
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    # The user's sigma and the data set's, if densities are made by blurring the fixations.
+    sigmas: tuple[float | None, float | None] | None = None
+    missing: Sequence[str] = ()  # images that some method has no map of
+    spare_maps: Mapping[str, int] = field(default_factory=dict)  # by method
+
+    @classmethod
+    def of(
+        cls,
+        dataset: Dataset,
+        names: Sequence[str],
+        missing: Sequence[str],
+        spare_maps: Mapping[str, int],
+    ) -> "Facts":
+        is_blurred = has_points(dataset) and not dataset.density_files
+        return cls(
+            names=names,
+            available=len(dataset.names),
+            notes=dataset.remarks,
+            left_out={what.replace("_", " "): count for what, count in dataset.left_out.items()},
+            sigmas=(dataset.options.sigma_pixels, dataset.sigma) if is_blurred else None,
+            missing=missing,
+            spare_maps=spare_maps,
+        )
+
+
+def assemble(
+    request: Request, protocol: Protocol, facts: Facts, statistics: Mapping[str, Statistics]
+) -> dict[str, Evaluation]:
+    """Return each method's evaluation on one data set, under one protocol.
+
+    All the methods were measured on the same images. One that failed is left out of `statistics`.
+    """
+    sequences = sequences_of(facts.names) if request.by_sequence else None
+    any_density = any(each[IS_DENSITY].all() for each in statistics.values())
+    evaluations = {}
+    for method in statistics:
+        related = _related_to_others(method, request, protocol, statistics, sequences)
+        metrics = _metrics_to_report(request, protocol, related, any_density)
+        scores = Scores(protocol, related, metrics, sequences=sequences)
+        if len(scores.special_cases().get("images without fixations", ())) == len(scores):
+            raise InputError("none of the images has any fixations")
+        ignored = {**facts.left_out, SPARE_MAPS: facts.spare_maps.get(method, 0)}
+        evaluations[method] = Evaluation(
+            protocol.name,
+            scores.summary(),
+            list(facts.names),
+            scores,
+            available=facts.available,
+            missing=list(facts.missing),
+            ignored={what: count for what, count in ignored.items() if count},
+            notes=_notes(request, facts, scores),
+            ig_baseline=_ig_baseline(request, scores, statistics),
+            corrections=[name for name in CORRECTIONS if name in related and related[name].any()],
+        )
+    return evaluations
+
+
+def _related_to_others(
+    method: str,
+    request: Request,
+    protocol: Protocol,
+    statistics: Mapping[str, Statistics],
+    sequences: Sequence[str] | None,
+) -> Statistics:
+    """Add the statistics that set a method against others: `ig` and `ig_explained`."""
+    related = statistics[method]
+    if request.ig_baseline in statistics and "ig" in related:
+        related = over_baseline(related, statistics[request.ig_baseline])
+    if HUMAN in request.references and {CENTER_FITTED, HUMAN} <= statistics.keys():
+        assert isinstance(protocol, FixationProtocol)
+        center, human = statistics[CENTER_FITTED], statistics[HUMAN]
+        related = on_scale(related, center, human, protocol, sequences)
+    return related
+
+
+def _metrics_to_report(
+    request: Request, protocol: Protocol, statistics: Statistics, any_density: bool
+) -> list[str]:
+    chosen = request.metrics
+    if chosen.only is None:
+        # One of the protocol's metrics is absent if some image's ground truth did not allow it.
+        measured = Scores(protocol, statistics).metrics
+        metrics = [name for name in protocol.metrics if name in measured]
+    else:
+        metrics = list(chosen.only)
+    metrics += chosen.extra
+    if chosen.only is None and any_density and LIKELIHOOD in statistics:
+        metrics.append(LIKELIHOOD)
+    if EXPLAINED in statistics:
+        metrics.append(EXPLAINED)
+    return metrics
+
+
+def _notes(request: Request, facts: Facts, scores: Scores) -> list[str]:
+    notes = list(facts.notes)
+    if facts.sigmas and isinstance(scores.protocol, FixationProtocol):
+        notes.append(scores.protocol.describe_density(*facts.sigmas))
+    if request.metrics.only is None:
+        for metric in scores.left_out():
+            notes.append(f"{metric} is absent: it cannot leave out void pixels.")
+    return [*notes, *request.remarks]
+
+
+def _ig_baseline(request: Request, scores: Scores, statistics: Mapping[str, Statistics]) -> str:
+    if "ig" not in scores.metrics or not isinstance(scores.protocol, FixationProtocol):
+        return ""
+    if request.ig_baseline in statistics:
+        return request.ig_baseline
+    return scores.protocol.baseline_label

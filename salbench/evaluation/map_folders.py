@@ -1,0 +1,179 @@
+"""Finding the maps in users' folders, and choosing the images that are scored."""
+
+import filecmp
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from salbench.datasets.dataset import Dataset
+from salbench.datasets.pairing import IMAGE_SUFFIXES, listing
+from salbench.errors import InputError
+from salbench.evaluation.densities.names import FIT, free_of_references, is_reference
+from salbench.evaluation.layout import same_name
+from salbench.evaluation.options import ScoringOptions
+
+
+@dataclass(frozen=True)
+class NamedFolders:
+    """The methods that a user gave to `evaluate`, each under a name of its own."""
+
+    listed: list[str]  # in the user's order: the names of folders, `center-fitted` and `human`
+    folders: dict[str, Path]  # by name, with the baseline's folder even if it is not listed
+    ig_baseline: str  # a name, perhaps with "+fit"; or as the user gave it, if it is no folder
+
+
+def name_folders(given: Sequence[str | Path], ig_baseline: str | None) -> NamedFolders:
+    """Name each folder, and find the one that `ig_baseline` means."""
+    paths = [Path(each).expanduser() for each in given if not is_reference(each)]
+    baseline = ig_baseline or ""
+    baseline_folder, suffix = _find_baseline(baseline, paths)
+    names = _distinct_names([*paths, baseline_folder] if baseline_folder else paths)
+    listed = [
+        str(each) if is_reference(each) else names[_absolute(Path(each).expanduser())]
+        for each in given
+    ]
+    folders = {names[_absolute(path)]: path for path in paths}
+    if baseline_folder:
+        folders.setdefault(names[_absolute(baseline_folder)], baseline_folder)
+        baseline = names[_absolute(baseline_folder)] + suffix
+    return NamedFolders(list(dict.fromkeys(listed)), folders, baseline)
+
+
+def folder_for(method: Path, dataset: str) -> Path:
+    """Return the subfolder that is named after the data set, or else the method's folder."""
+    refuse_other_folders(method)
+    if dataset and (method / dataset).is_dir():
+        return method / dataset
+    found = sorted(each for each in method.glob("*/") if dataset and same_name(each.name, dataset))
+    if len(found) > 1:
+        raise InputError(f"{found[0]} and {found[1]} could both be the maps for {dataset}")
+    return found[0] if found else method
+
+
+def refuse_other_folders(method: Path) -> None:
+    """Raise InputError if a method's folder does not exist, or is part of a run's output."""
+    if not method.is_dir():
+        raise InputError(f"cannot read the folder {method}: there is no such folder")
+    for out in (method, method.resolve().parent):
+        is_run = all((out / "results" / name).is_file() for name in ("run.json", "scores.npz"))
+        is_its_own = out == method or method.resolve().name in ("results", "maps")
+        # With `--out .`, the user's own maps may lie in the same folder.
+        if is_run and is_its_own and not listing(method, IMAGE_SUFFIXES, depth=0):
+            raise InputError(
+                f"{method} holds a run's results, not one method's maps; "
+                f"give a folder such as {out / 'maps'}/DATASET/METHOD"
+            )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The images of one data set that are scored, and the folders' maps of them."""
+
+    names: list[str]
+    maps: dict[str, dict[str, Path]]  # method -> image -> file, for the methods that have any
+    missing: list[str]  # images that are left out because some folder has no map of them
+    spare_maps: dict[str, int]  # by method, the files that belong to no image
+
+
+def select_images(
+    dataset: Dataset, folders: Mapping[str, Path], options: ScoringOptions
+) -> Selection:
+    """Choose the images to score. `folders` are what `folder_for` gave, by method.
+
+    Methods are compared with each other, so all of them are scored on the same images.
+    """
+    wanted = dataset.names[: options.limit]
+    found, spare_maps = {}, {}
+    for method, folder in folders.items():
+        if _holds_maps_for(folder, dataset):
+            found[method] = dataset.find_maps(folder, wanted, options.allow_missing)
+            spare_maps[method] = dataset.count_spare_maps(folder)
+    has_all = {name: all(name in files for files in found.values()) for name in wanted}
+    names = [name for name in wanted if has_all[name]]
+    if not names:
+        raise InputError(f"no image of {dataset.label} has a map in every folder")
+    return Selection(
+        names=names,
+        maps={method: {name: files[name] for name in names} for method, files in found.items()},
+        missing=[name for name in wanted if not has_all[name]],
+        spare_maps=spare_maps,
+    )
+
+
+def refuse_shared_maps(
+    datasets: Mapping[str, Dataset], selections: Mapping[str, Selection], methods: Collection[str]
+) -> None:
+    """Raise InputError if one map would be scored as the map of two different photographs.
+
+    Many data sets number their images from 1, so a folder without subfolders matches them all.
+    """
+    for method in methods:
+        first_use: dict[Path, tuple[str, str]] = {}
+        for dataset, selection in selections.items():
+            for image, file in selection.maps.get(method, {}).items():
+                other, other_image = first_use.setdefault(file, (dataset, image))
+                if other == dataset:
+                    continue
+                if cause := _why_not_same(datasets[other], other_image, datasets[dataset], image):
+                    raise InputError(
+                        f"{file} would be scored on both {other} and {dataset}, {cause}; "
+                        f"put {method}'s maps in subfolders that are named after the data sets"
+                    )
+
+
+def _why_not_same(one: Dataset, one_image: str, other: Dataset, other_image: str) -> str:
+    """Return why two data sets' images cannot be taken for the same, or "" if they can."""
+    if one_image in one.images and other_image in other.images:
+        photos = one.images[one_image], other.images[other_image]
+        return "" if filecmp.cmp(*photos, shallow=False) else "whose photographs differ"
+    same_truth = Path(one.truth_files[one_image]).samefile(other.truth_files[other_image])
+    return "" if same_truth else "whose photographs are not known to be the same"
+
+
+def _holds_maps_for(folder: Path, dataset: Dataset) -> bool:
+    """Return False if the folder has only subfolders, and those are other data sets'."""
+    if listing(folder, IMAGE_SUFFIXES, depth=0):
+        return True
+    sequences = {name.partition("/")[0] for name in dataset.names if "/" in name}
+    return any((folder / sequence).is_dir() for sequence in sequences)
+
+
+def _find_baseline(baseline: str, listed: Sequence[Path]) -> tuple[Path | None, str]:
+    """Return the folder that the baseline means, if any, and "+fit" if it is to be fitted."""
+    if not baseline or is_reference(baseline):
+        return None, ""
+    spellings = [(baseline, "")]
+    if baseline.endswith(FIT):
+        spellings.append((baseline.removesuffix(FIT), FIT))
+    names = _distinct_names(listed)
+    for text, suffix in spellings:
+        path = Path(text).expanduser()
+        matches = [each for each in listed if each.resolve() == path.resolve()]
+        matches = matches or [
+            each for each in listed if text in (names[_absolute(each)], each.name)
+        ]
+        if len({_absolute(each) for each in matches}) > 1:
+            raise InputError(f"the baseline {text} could be {matches[0]} or {matches[1]}")
+        if matches or path.is_dir():
+            return (matches[0] if matches else path), suffix
+    return None, ""
+
+
+def _distinct_names(folders: Sequence[Path]) -> dict[Path, str]:
+    """Name each absolute path after its end, with as many parts as tell the folders apart."""
+    paths = list(dict.fromkeys(map(_absolute, folders)))
+    names: list[str] = []
+    for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
+        names = ["-".join(path.parts[1:][-depth:]).lstrip(".") for path in paths]
+        if len({name.casefold() for name in names}) == len(names):
+            break
+    else:
+        if paths:
+            raise InputError("two of the folders differ only in capitals or dots; rename one")
+    return {path: free_of_references(name) for path, name in zip(paths, names, strict=True)}
+
+
+def _absolute(path: Path) -> Path:
+    # Not `resolve`: a link keeps its own name, which the user chose for the method.
+    return Path(os.path.abspath(path))  # noqa: PTH100

@@ -1,0 +1,67 @@
+"""The options that say what to score. `evaluate` and `run` both take all of them.
+
+Each field becomes a flag, a keyword and a key of the config. `--help` imports this module, so it
+must not import NumPy.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from salbench.frozen import Frozen, Location, Metavar
+
+
+def _as_list(names: Any) -> Any:
+    if isinstance(names, str):
+        return [names]
+    return list(names) if isinstance(names, Iterable) else names
+
+
+def folder_as_text(method: Any) -> Any:
+    """Turn a Path into text that still names a folder, even one that is called `human`."""
+    if not isinstance(method, Path):
+        return method
+    return str(method) if len(method.parts) > 1 else f"./{method}"
+
+
+MetricNames = Annotated[list[str], BeforeValidator(_as_list)]
+
+
+class ScoringOptions(Frozen):
+    data_dir: Annotated[Location, Metavar("DIR")] = Field(
+        Path("data"), validate_default=True, description="where data sets are kept; default: data"
+    )
+    protocol: Annotated[str | None, Metavar("NAME")] = Field(
+        None, description="default: zhai2021 for masks, qian2013 for fixations"
+    )
+    metrics: Annotated[MetricNames | None, Metavar("A,B")] = Field(
+        None, description="in place of the protocol's own"
+    )
+    extra_metrics: Annotated[MetricNames, Metavar("A,B")] = Field(
+        [], description="beside the protocol's own"
+    )
+    limit: Annotated[int | None, Metavar("N")] = Field(
+        None, ge=1, description="score the first N images of each data set, marked as partial"
+    )
+    allow_missing: bool = Field(
+        False, description="score the images that every folder has a map of, marked as partial"
+    )
+    activation: Literal["none", "sigmoid", "exp"] | None = Field(
+        None,
+        description="for your maps: sigmoid for logits, exp for logarithms, none to take them "
+        "as they are",
+    )
+    returns: Literal["map", "density", "log-density"] | None = Field(
+        None,
+        description="for your maps: a density gives each fixation metric the map that suits it",
+    )
+    fit: bool = Field(
+        False,
+        description="on fixations, also score each method with its blur and centre bias "
+        "cross-validated",
+    )
+    ig_baseline: Annotated[str | None, BeforeValidator(folder_as_text), Metavar("METHOD")] = Field(
+        None, description="what information gain is measured from, such as center-fitted"
+    )

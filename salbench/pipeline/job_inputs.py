@@ -1,0 +1,254 @@
+"""Each job's inputs, as one value.
+
+A job is given this value and never the plan, and its key is the digest of this value. So whatever
+a job can use is in its key, and cannot go stale.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from salbench.cache.files import digest_bytes
+from salbench.datasets.dataset import Dataset
+from salbench.evaluation.densities.names import HUMAN
+from salbench.evaluation.layout import frames_by_sequence, sequence_of
+from salbench.evaluation.request import MetricChoice
+from salbench.evaluation.scoring import Measurement
+from salbench.metrics import PROTOCOLS
+from salbench.pipeline.plan import (
+    GroundTruth,
+    Job,
+    PinnedFile,
+    Plan,
+    PlannedDataset,
+    PlannedMethod,
+    Stage,
+    Training,
+    job_name,
+)
+
+POSTPROCESSING = ("blur", "center_prior")
+
+Files = dict[str, PinnedFile]  # by image
+
+
+@dataclass(frozen=True)
+class MethodOnImages:
+    """A method with the images of one data set that it is to be run on."""
+
+    dataset: str
+    method: PlannedMethod
+    sources: Files  # the photos, or a folder's maps
+    # For a sequential method, every frame of the sequences that these images are in, in order.
+    sequences: list[Files]
+
+
+@dataclass(frozen=True)
+class ScoredMaps:
+    """Where the maps of one method on one data set are found."""
+
+    dataset: str
+    name: str
+    method: PlannedMethod
+    given: Files  # a folder's own files, if those are what is scored
+    predict_jobs: list[str]  # whose manifests list the maps
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How some images are scored, whatever the method."""
+
+    names: list[str]
+    truth: GroundTruth
+    protocols: list[str]
+    metrics: MetricChoice
+    code: str  # a digest of it
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        return [Measurement(PROTOCOLS[name], self.metrics) for name in self.protocols]
+
+
+@dataclass(frozen=True)
+class CheckInputs:
+    uses: list[MethodOnImages]
+    all_photos: list[str]  # of one data set, whatever the limit
+
+
+@dataclass(frozen=True)
+class TrainInputs:
+    training: Training
+    dataset: Dataset | None
+    why_unavailable: str  # if there is no data set
+
+
+@dataclass(frozen=True)
+class PredictInputs:
+    use: MethodOnImages
+    origin: PlannedMethod | None  # the method that this one is derived from
+
+
+@dataclass(frozen=True)
+class ScoreInputs:
+    scoring: Scoring
+    maps: list[ScoredMaps]
+
+
+@dataclass(frozen=True)
+class FitInputs:
+    scoring: Scoring
+    maps: ScoredMaps | None  # None for `center-fitted` and `human`
+    fit_sigma: bool
+
+
+@dataclass(frozen=True)
+class BiasInputs:
+    scoring: Scoring
+    method: PlannedMethod
+    postprocessing: dict[str, list[float]]  # of the method and of each one derived from it
+
+
+@dataclass(frozen=True)
+class SampleInputs:
+    """For the jobs that run a method on a few images of each data set."""
+
+    uses: list[MethodOnImages]
+
+
+@dataclass(frozen=True)
+class ReportInputs:
+    users_files: list[PinnedFile]
+
+
+def inputs_of(plan: Plan, job: Job) -> Any:
+    """Return all that a job may use, besides the results of the jobs that it needs."""
+    return _INPUTS[job.stage](plan, job)
+
+
+def digest_of_inputs(inputs: Any) -> str:
+    # The fallback is for GroundTruth, which has a digest of its own.
+    return digest_bytes(to_json(inputs, fallback=lambda truth: truth.digest))
+
+
+def scored_maps(plan: Plan, dataset: str, name: str, shards: Sequence[int]) -> ScoredMaps:
+    """Describe where a method's maps of these shards are."""
+    planned, method = plan.datasets[dataset], plan.methods[dataset][name]
+    given = {}
+    if method.scores_given_files:
+        images = (image for shard in shards for image in planned.names_in(shard))
+        given = {image: planned.given_maps[name][image] for image in images}
+    jobs = [job_name("predict", dataset, name, shard) for shard in shards]
+    return ScoredMaps(dataset, name, method, given, jobs if has_predict_jobs(plan, method) else [])
+
+
+def has_predict_jobs(plan: Plan, method: PlannedMethod) -> bool:
+    """Return False for a folder of maps that is left where it is."""
+    return plan.config.copy_maps or not method.scores_given_files
+
+
+def _check(plan: Plan, job: Job) -> CheckInputs:
+    datasets = {name: plan.datasets[name] for name in plan.uses(job.method)}
+    uses = [_use(plan, name, job.method, dataset.names) for name, dataset in datasets.items()]
+    # The first is tested for hidden state, which takes two photos.
+    uses.sort(key=lambda use: len(datasets[use.dataset].files.images) < 2)
+    return CheckInputs(uses, list(datasets[uses[0].dataset].files.images.values()))
+
+
+def _train(plan: Plan, job: Job) -> TrainInputs:
+    assert job.training
+    name = job.training.dataset
+    return TrainInputs(job.training, plan.training_data.get(name), plan.unavailable.get(name, ""))
+
+
+def _predict(plan: Plan, job: Job) -> PredictInputs:
+    use = _use(plan, job.dataset, job.method, plan.datasets[job.dataset].names_in(job.shard))
+    return PredictInputs(use, plan.methods[job.dataset].get(use.method.derived_from))
+
+
+def _score(plan: Plan, job: Job) -> ScoreInputs:
+    dataset = plan.datasets[job.dataset]
+    shown = [name for name, method in plan.methods[job.dataset].items() if method.is_shown]
+    return ScoreInputs(
+        _scoring(plan, dataset, dataset.names_in(job.shard)),
+        [scored_maps(plan, job.dataset, name, [job.shard]) for name in shown],
+    )
+
+
+def _fit(plan: Plan, job: Job) -> FitInputs:
+    dataset = plan.datasets[job.dataset]
+    base = dataset.request.fits.get(job.method)
+    return FitInputs(
+        _scoring(plan, dataset, dataset.names),
+        scored_maps(plan, job.dataset, base, dataset.shards) if base else None,
+        plan.fit_sigma and job.method == HUMAN,
+    )
+
+
+def _bias(plan: Plan, job: Job) -> BiasInputs:
+    dataset, methods = plan.datasets[job.dataset], plan.methods[job.dataset]
+    truth = dataset.truth_of(dataset.names)
+    only_auc = MetricChoice(("auc",))
+    scoring = Scoring(dataset.names, truth, dataset.protocols[:1], only_auc, plan.scoring_code)
+    postprocessing = {job.method: [0.0, 0.0]}
+    for name, method in methods.items():
+        if method.derived_from == job.method:
+            postprocessing[name] = [method.parameters.get(each, 0) for each in POSTPROCESSING]
+    return BiasInputs(scoring, methods[job.method], postprocessing)
+
+
+def _time(plan: Plan, job: Job) -> SampleInputs:
+    uses = []
+    for name, method in plan.uses(job.method).items():
+        names = plan.datasets[name].names
+        count = min(plan.config.timing_images, len(names))
+        if method.is_sequential:  # it may fail on frames of several videos
+            sample = next(iter(frames_by_sequence(names).values()))[:count]
+        else:
+            sample = [names[index] for index in np.linspace(0, len(names) - 1, count).astype(int)]
+        uses.append(MethodOnImages(name, method, plan.datasets[name].photos(sample), []))
+    return SampleInputs(uses)
+
+
+def _stages(plan: Plan, job: Job) -> SampleInputs:
+    uses = []
+    for name, method in plan.uses(job.method).items():
+        dataset = plan.datasets[name]
+        image = (plan.config.report.samples.get(name) or dataset.names)[0]
+        uses.append(MethodOnImages(name, method, dataset.photos([image]), []))
+    return SampleInputs(uses)
+
+
+def _use(plan: Plan, dataset: str, name: str, images: Sequence[str]) -> MethodOnImages:
+    planned, method = plan.datasets[dataset], plan.methods[dataset][name]
+    if name in planned.given_maps:
+        maps = {image: planned.given_maps[name][image] for image in images}
+        return MethodOnImages(dataset, method, maps, [])
+    sequences = []
+    if method.is_sequential:
+        frames = frames_by_sequence([*planned.files.images, *planned.files.skipped_photos])
+        sequences = [
+            planned.photos(frames[each]) for each in dict.fromkeys(map(sequence_of, images))
+        ]
+    return MethodOnImages(dataset, method, planned.photos(images), sequences)
+
+
+def _scoring(plan: Plan, dataset: PlannedDataset, names: list[str]) -> Scoring:
+    truth = dataset.truth_of(names)
+    return Scoring(names, truth, dataset.protocols, dataset.request.metrics, plan.scoring_code)
+
+
+_INPUTS: dict[Stage, Callable[[Plan, Job], Any]] = {
+    "check": _check,
+    "train": _train,
+    "predict": _predict,
+    "score": _score,
+    "fit": _fit,
+    "time": _time,
+    "bias": _bias,
+    "stages": _stages,
+    "collect": lambda plan, job: plan,  # the results describe the whole run
+    "report": lambda plan, job: ReportInputs(plan.report_files),
+}

@@ -1,0 +1,183 @@
+"""Planning the data sets: their images, the given maps, and what is scored on each."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from salbench.algorithms.catalogue import FLOOR
+from salbench.cache.files import DigestCache, digest
+from salbench.datasets.dataset import Dataset
+from salbench.errors import InputError
+from salbench.evaluation.densities.names import CENTER_FITTED
+from salbench.evaluation.layout import sequence_of
+from salbench.evaluation.map_folders import (
+    Selection,
+    folder_for,
+    refuse_other_folders,
+    refuse_shared_maps,
+    select_images,
+)
+from salbench.evaluation.request import (
+    Request,
+    make_request,
+    protocols_for,
+    refuse_unmet,
+    refuse_without_baseline,
+)
+from salbench.pipeline.config import Config
+from salbench.pipeline.plan import PinnedFile, PlannedDataset, PlannedMethod
+from salbench.pipeline.planning.choices import Chosen
+from salbench.pipeline.planning.inputs import content_digest, open_input, options_of
+
+Methods = dict[str, PlannedMethod]  # by name
+
+
+def plan_datasets(
+    config: Config, chosen: Chosen, candidates: Mapping[str, Methods], digest_of: DigestCache
+) -> tuple[dict[str, PlannedDataset], dict[str, Methods]]:
+    """Return each data set's plan, and those of its candidate methods that can be scored on it."""
+    datasets, selections, methods, requests = {}, {}, {}, {}
+    for name in candidates:
+        folders = _folders_for(name, candidates[name])
+        datasets[name] = dataset = open_input(name, config, list(folders.values()))
+        _check_paths(dataset, folders.values(), config)
+        selections[name] = select_images(dataset, folders, config)
+        methods[name] = _possible(name, dataset, selections[name], candidates[name])
+        requests[name] = _request(name, dataset, config, chosen, methods[name])
+        if unknown := set(config.report.samples.get(name, [])) - set(dataset.names):
+            raise InputError(f"report.samples names {min(unknown)!r}, which is not in {name}")
+
+    refuse_unmet(config, chosen.references, datasets, requests)
+    # A user who names a folder for each data set has said that it belongs there.
+    with_one_folder = [
+        choice.name
+        for choice in chosen.choices
+        if choice.definition and isinstance(choice.definition.maps, Path)
+    ]
+    refuse_shared_maps(datasets, selections, with_one_folder)
+    if not any(methods[name] or requests[name].references for name in datasets):
+        raise InputError(f"no method has maps for {', '.join(datasets)}")
+
+    planned = {}
+    for name, dataset in datasets.items():
+        is_sequential = any(method.is_sequential for method in methods[name].values())
+        planned[name] = _pin(
+            name, dataset, selections[name], requests[name], config, digest_of, is_sequential
+        )
+    return planned, methods
+
+
+def _folders_for(dataset: str, methods: Methods) -> dict[str, Path]:
+    """Return the folder in which each method that is a folder may have maps for a data set."""
+    folders = {}
+    for name, method in methods.items():
+        maps = method.choice.definition.maps if method.choice.definition else None
+        if isinstance(maps, Path):
+            folders[name] = folder_for(maps, dataset)
+        elif maps and dataset in maps:
+            refuse_other_folders(maps[dataset])
+            folders[name] = maps[dataset]
+    return folders
+
+
+def _possible(name: str, dataset: Dataset, selection: Selection, candidates: Methods) -> Methods:
+    """Leave out the folders that have no maps for a data set, and `center` if it has no photos."""
+    possible = {}
+    for method, planned in candidates.items():
+        if planned.choice.is_folder:
+            if method in selection.maps:
+                possible[method] = planned
+        elif dataset.images:
+            possible[method] = planned
+        elif method != FLOOR:
+            raise InputError(f"{method} needs photographs; give the data set {name} its `images`")
+    return possible
+
+
+def _request(
+    name: str, dataset: Dataset, config: Config, chosen: Chosen, methods: Methods
+) -> Request:
+    # Fitted maps have a centre bias, so a run also shows what that gives by itself.
+    references = [*chosen.references, CENTER_FITTED] if config.fit else chosen.references
+    request = make_request(
+        dataset,
+        config,
+        by_sequence=options_of(name, config).by_sequence,
+        references=references,
+        fittable=[method for method in methods if method in chosen.fittable],
+        ig_baseline=chosen.ig_baseline,
+    )
+    refuse_without_baseline(request, name, methods)
+    return request
+
+
+def _pin(
+    name: str,
+    dataset: Dataset,
+    selection: Selection,
+    request: Request,
+    config: Config,
+    digest_of: DigestCache,
+    is_sequential: bool,
+) -> PlannedDataset:
+    """Take the digest of every file that the run reads, and cut the images into shards."""
+    names = selection.names
+    files = [*(dataset.truth_files[image] for image in names), *dataset.shared_files]
+    if is_sequential:  # such a method also sees the frames that are not scored
+        files += [*dataset.images.values(), *dataset.skipped_photos.values()]
+    elif dataset.images:
+        files += [dataset.images[image] for image in [*names, *config.report.samples.get(name, [])]]
+    usual = getattr(config.protocols, dataset.kind)
+    protocols = [each.name for each in protocols_for(dataset.kind, config.protocol, usual)]
+    return PlannedDataset(
+        files=dataset,
+        names=names,
+        shard_starts=_shard_starts(names, config.shard_size, whole_sequences=is_sequential),
+        digests={file: digest_of(file) for file in dict.fromkeys(files)},
+        context=_context(dataset, protocols, digest_of),
+        protocols=protocols,
+        request=request,
+        given_maps={
+            method: {image: PinnedFile(str(file), digest_of(file)) for image, file in maps.items()}
+            for method, maps in selection.maps.items()
+        },
+        missing=selection.missing,
+        spare_maps=selection.spare_maps,
+    )
+
+
+def _shard_starts(names: list[str], size: int, *, whole_sequences: bool) -> list[int]:
+    """Return where each shard starts. A shard grows past `size` rather than cut a sequence."""
+    starts = [0]
+    for index in range(1, len(names)):
+        starts_a_sequence = sequence_of(names[index]) != sequence_of(names[index - 1])
+        if index - starts[-1] >= size and (starts_a_sequence or not whole_sequences):
+            starts.append(index)
+    return starts
+
+
+def _context(dataset: Dataset, protocols: Collection[str], digest_of: DigestCache) -> str:
+    """Return a digest of what makes the ground truth what it is, besides each image's own file.
+
+    Stored baselines hold this digest, so it must stay the same for the same ground truth.
+    """
+    context = ""
+    if dataset.kind == "fixations":
+        context = digest(content_digest(dataset, digest_of), dataset.sigma)
+        # `mit` blurs in its own way unless it is given a sigma, even the data set's usual one.
+        if "mit" in protocols and dataset.options.sigma_pixels:
+            context = digest(context, "a sigma of the user's")
+    return digest(context, dataset.departures) if dataset.departures else context
+
+
+def _check_paths(dataset: Dataset, map_folders: Iterable[Path], config: Config) -> None:
+    """Refuse names that cannot be stored, and inputs in the folder that the run writes maps to."""
+    files = [*dataset.images.values(), *dataset.truth_files.values()]
+    for file in files:
+        if not file.isascii() and file.encode(errors="replace").decode() != file:
+            raise InputError(f"the name of {file!a} is not UTF-8; rename it")
+    folders = {Path(folder) for folder in {file.rpartition("/")[0] for file in files}}
+    if config.copy_maps:
+        folders.update(map_folders)
+    for folder in sorted(folders):
+        if folder.resolve().is_relative_to((config.out / "maps").resolve()):
+            raise InputError(f"{folder} is where this run writes its maps; choose another --out")

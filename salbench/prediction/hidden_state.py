@@ -1,0 +1,70 @@
+"""Finding a method whose map of an image depends on the images before it.
+
+Workers get different images, so such a method's scores would change with the cores and shards.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from salbench.datasets.images import read_shape
+from salbench.errors import InputError
+from salbench.prediction.choice import Choice
+from salbench.prediction.declarations import Declarations
+from salbench.prediction.loop import Predictor
+from salbench.prediction.trials import Trial, are_close, differ_clearly, run_trials
+
+_CANDIDATES = 20  # for the second image
+
+
+def may_keep_state(choice: Choice, declarations: Declarations) -> bool:
+    """Return whether a method runs a user's code, and has not turned the checks off."""
+    is_users_code = choice.definition is not None and choice.definition.function is not None
+    return is_users_code and not choice.is_packaged and declarations.check is not False
+
+
+def find_hidden_state(predictor: Predictor, photos: Sequence[str], *, sequential: bool) -> str:
+    """Return a message if the method keeps state that it has not declared, or else "".
+
+    It needs two photos or more. A method that fails on them raises MethodError.
+    """
+    first, second = _two_photos(photos)
+    forwards = Trial(predictor, [first, second])
+    if sequential:
+        # Its frames may depend on each other, but not on what an earlier instance saw.
+        changed = [Trial(predictor, [second, first]), forwards]
+    else:
+        changed = [Trial(predictor, [second, first], in_batches=True)]
+
+    usual, other = run_trials([forwards]), run_trials(changed)
+    if usual.takes_batches:
+        has_changed = differ_clearly(usual.maps, other.maps)
+    else:
+        has_changed = not are_close(usual.maps, other.maps)
+    if not has_changed:
+        return ""
+    if not are_close(usual.maps, run_trials([forwards]).maps):
+        return ""  # it is random, so the order proves nothing
+    if sequential:
+        return (
+            f"{predictor.label} keeps state outside its instance, so a sequence's maps change with "
+            "the sequence before it; keep the state in the instance, or declare `check: false`"
+        )
+    before = "before it or in its batch" if usual.takes_batches else "before it"
+    return (
+        f"{predictor.label} gives another map of an image depending on the images {before}, so "
+        "its scores would change with the cores and shards; declare `sequential: true` for a "
+        "video model, or remove the state, or declare `check: false`"
+    )
+
+
+def _two_photos(photos: Sequence[str]) -> tuple[str, str]:
+    """Choose two photos that are far apart, and of one shape if possible.
+
+    Neighbouring frames look alike, and a video model may reset itself when the shape changes.
+    """
+    first, step = photos[0], max(1, len(photos) // _CANDIDATES)
+    for candidate in photos[:0:-step]:
+        with suppress(InputError):  # a damaged photo is reported when its map is made
+            if read_shape(candidate) == read_shape(first):
+                return first, candidate
+    return first, photos[-1]
