@@ -3,10 +3,10 @@
 import shutil
 from contextlib import contextmanager
 
-import pytest
 from playwright.sync_api import sync_playwright
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+from tests.reports.programs import need_program
+
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -17,10 +17,9 @@ LAPTOP = {"width": 1280, "height": 720}
 
 @contextmanager
 def chromium():
-    if not CHROMIUM:
-        pytest.skip("needs Chromium")
+    program = need_program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
 
 
 @contextmanager

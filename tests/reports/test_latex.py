@@ -1,8 +1,5 @@
 """Tables are compiled in the publishers' own classes."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 
@@ -12,10 +9,8 @@ from salbench.reports.tables.main import main_tables
 from salbench.reports.tables.scores import tables_by_section
 from salbench.reports.view import View
 from salbench.runs.record import ReportSettings
+from tests.reports.programs import compile_latex, output_of
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs TeX and Poppler"
-)
 AWKWARD = ["a_b & 50%", r"\input{x} $y^2$ #~", "[1]*--<b>|", "=1+1", "λ = 0.5, é", "long name " * 9]
 METHODS = ["SelfReformer", "CAGNet-R", *(f"MINet-{number}" for number in range(18))]
 DATASETS = ["DUTS-TE", "DUT-OMRON", "HKU-IS", "ECSSD", "PASCAL-S"]
@@ -23,19 +18,8 @@ DATASETS = ["DUTS-TE", "DUT-OMRON", "HKU-IS", "ECSSD", "PASCAL-S"]
 
 def compiled(folder, document_class, sources, packages="booktabs"):
     """The text of the PDF, after checking that nothing sticks out of the page."""
-    body = r"\clearpage ".join(sources)
-    (folder / "paper.tex").write_text(
-        rf"\documentclass{{{document_class}}}\usepackage{{{packages}}}"
-        rf"\begin{{document}}{body}\end{{document}}",
-        encoding="utf-8",
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    log = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    assert log.returncode == 0, log.stdout[-1500:]
-    assert not [
-        line for line in log.stdout.splitlines() if "Overfull" in line or "too large" in line
-    ]
-    return subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=folder, encoding="utf-8")
+    compile_latex(folder, document_class, r"\clearpage ".join(sources), packages=packages)
+    return output_of("pdftotext", folder / "paper.pdf", "-")
 
 
 @pytest.fixture(scope="module")

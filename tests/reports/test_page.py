@@ -1,7 +1,6 @@
 """report.html in a browser, as a reader uses it."""
 
 import re
-import subprocess
 from contextlib import ExitStack
 
 import numpy as np
@@ -14,6 +13,7 @@ from salbench.reports.view import View
 from salbench.runs.record import Failure, ReportSettings
 from salbench.runs.results import Cell
 from tests.reports.browser import LAPTOP, PHONE, chromium, cut_off, tab
+from tests.reports.programs import output_of
 
 MARKUP = "</script><i id=injected>&"
 CONFIG = "datasets: [sod]\nlimit: 12\n"
@@ -222,7 +222,7 @@ def test_paper_shows_every_column(visit, reproduction, tmp_path):
     assert cut_off(page, "td, th, img, .plot") == []
     failed = page.locator(".verdict.not-reproduced:visible").count()
     page.pdf(path=tmp_path / "page.pdf", format="A4")
-    text = subprocess.check_output(["pdftotext", "-raw", tmp_path / "page.pdf", "-"], text=True)
+    text = output_of("pdftotext", "-raw", tmp_path / "page.pdf", "-")
     assert len(re.findall(r"not\s+reproduced", text)) >= failed > 10
 
 

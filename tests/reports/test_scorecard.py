@@ -1,5 +1,3 @@
-import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ from salbench.reports.tables.latex import to_latex
 from salbench.reports.view import View
 from salbench.runs.record import Failure, ReportSettings, Timing
 from salbench.runs.results import Cell
+from tests.reports.programs import compile_latex
 
 NINE = list(QIAN.seconds)
 
@@ -219,21 +218,14 @@ def test_a_papers_own_numbers_are_counted_apart(evidence):
     assert card.papers == ["zhai2021"] and card.is_reproduction
 
 
-@pytest.mark.parametrize("document", ["{article}", "[twocolumn]{article}"])
-def test_the_latex_fits_the_page(evidence, tmp_path, document):
+@pytest.mark.parametrize("options", ["onecolumn", "twocolumn"])
+def test_the_latex_fits_the_page(evidence, tmp_path, options):
     objects = [*ZHAI.seconds, "bl", "zhai2021-corrected", "zhai2021-no-optimisation"]
     runs = {"toronto": [*NINE[::-1], "qian2013-global-radius"]}
     runs |= dict.fromkeys(["msra10k", "ecssd", "dut-omron", "sod"], objects[::-1])
     view = evidence(runs, datasets={"ecssd": {"note": "includes 160 tuning images"}}).view
     floats = "\\clearpage\n".join(map(to_latex, Scorecard.of(view).tables))
-    (tmp_path / "card.tex").write_text(
-        rf"\documentclass{document}\usepackage{{booktabs}}\begin{{document}}"
-        f"\n{floats}\\end{{document}}",
-        encoding="utf-8",
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "card.tex"]
-    log = subprocess.check_output(command, cwd=tmp_path, text=True, errors="replace")
-    assert re.findall("Overfull.*|Float too large.*", log) == []
+    compile_latex(tmp_path, "article", floats, options=options)
 
 
 def test_report_settings_cannot_hide_a_row(evidence):
