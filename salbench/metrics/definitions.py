@@ -1,7 +1,8 @@
 """What a metric and a protocol are."""
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from difflib import get_close_matches
 from typing import ClassVar, Literal
 
@@ -9,6 +10,11 @@ from salbench.errors import InputError
 
 Kind = Literal["objects", "fixations"]
 Resize = Literal["bilinear", "bicubic", "nearest", "corner-aligned"]
+
+# The bounds of metrics that do not run from 0 to 1.
+UNBOUNDED = (-math.inf, math.inf)
+NOT_NEGATIVE = (0, math.inf)
+MINUS_ONE_TO_ONE = (-1, 1)
 
 
 @dataclass(frozen=True)
@@ -18,9 +24,15 @@ class Metric:
     label: str
     description: str
     kinds: tuple[Kind, ...]
+    _: KW_ONLY
     higher_is_better: bool = True
     skips_void: bool = True  # it can leave out a mask's void pixels
     listed: bool = True  # false for the many variants whose names follow a pattern
+    needs_photo: bool = False  # it reads the photograph, besides the map and the ground truth
+    bounds: tuple[float, float] = (0, 1)  # the lowest and the highest possible score
+    tolerance: float = 0.003  # by how much `compare` lets it get worse, by default
+    digits: int = 3  # decimals in a table
+    symbol: str | None = None  # LaTeX for the main table, whose columns are too narrow for `label`
 
 
 @dataclass(frozen=True, kw_only=True)

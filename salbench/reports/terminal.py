@@ -26,7 +26,7 @@ def _headlines(view: View, dataset: str) -> Table:
     if "ig_explained" in usual:  # the same on a plainer scale, and 80 columns hold only one
         usual = [metric for metric in usual if metric != "log_likelihood"]
     metrics = columns_with_bias(view, dataset, usual if len(stored) > 6 and usual else stored[:6])
-    columns = [Column("Method", "method"), *(Column.of(metric, ".4f") for metric in metrics)]
+    columns = [Column("Method", "method"), *(Column.of(metric, digits=4) for metric in metrics)]
     rows: list[list[Entry]] = [
         [
             method + APPROXIMATE * bool(view.record.methods[method].approximate),

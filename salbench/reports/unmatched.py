@@ -1,25 +1,29 @@
 """The names in a report's settings that its run does not have."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from salbench.metrics.catalogue import METRICS
-
-if TYPE_CHECKING:
-    from salbench.reports.view import View
+from salbench.reports.user_files import Attributes, Quoted
+from salbench.runs.record import ReportSettings
+from salbench.runs.results import Results
 
 _CURVES = ("pr", "f", "e", "roc")
 
 
-def unmatched(view: "View") -> list[str]:
-    return list(dict.fromkeys(_problems(view)))
+def unmatched(
+    settings: ReportSettings, results: Results, quoted: Quoted, attributes: Attributes
+) -> list[str]:
+    """Return a phrase, such as "no method 'x'", for each name that the run does not have."""
+    return list(dict.fromkeys(_problems(settings, results, quoted, attributes)))
 
 
-def _problems(view: "View") -> Iterator[str]:
-    settings, record = view.settings, view.record
+def _problems(
+    settings: ReportSettings, results: Results, quoted: Quoted, attributes: Attributes
+) -> Iterator[str]:
+    record = results.record
     table, grid, groups = settings.table, settings.grid, settings.groups
-    rows = {*record.methods, *view.quoted.rows}
-    stored = {metric for scores in view.results.per_image.values() for metric in scores}
+    rows = {*record.methods, *quoted.rows}
+    stored = {metric for scores in results.per_image.values() for metric in scores}
     stored |= {"auc_sd", "center_bias"} if "auc" in stored else set()
 
     def lacking(what: str, names: Iterable[str | None] | None, known: Iterable[str]) -> list[str]:
@@ -48,5 +52,5 @@ def _problems(view: "View") -> Iterator[str]:
     yield from lacking("no column {} to sort by", [table.sort], {*stored, *table.columns, "rank"})
     figures = [*_CURVES, *(f"{kind}-{name}" for kind in _CURVES for name in record.datasets)]
     yield from lacking("no curves {} to limit", settings.figures.limits, figures)
-    attributes = {name for columns in view.attributes.groups.values() for name in columns}
-    yield from lacking("no attribute {}", groups.by, {"size", "objects", "folder", *attributes})
+    in_file = {name for columns in attributes.groups.values() for name in columns}
+    yield from lacking("no attribute {}", groups.by, {"size", "objects", "folder", *in_file})

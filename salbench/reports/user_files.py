@@ -17,7 +17,6 @@ from salbench.runs.record import ReportSettings, RunRecord
 Row = tuple[int, dict[str, str]]  # a line's number, and its cells by heading
 _BLANK = re.compile(r"[-–—−]*|n/?a|nan", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
-_UNBOUNDED = {"nss", "ig", "kl", "emd", "hce", "log_likelihood", "ig_explained"}
 
 
 class Quote(NamedTuple):
@@ -149,10 +148,13 @@ def _quote(text: str, metric: str, where: str) -> Quote:
         raise InputError(f"{where}: {metric} is {text!r}, which is not a number")
     whole, _, decimals = text.replace(",", ".").partition(".")
     value = float(f"{whole}.{decimals}")
-    if abs(value) > 1 and metric not in _UNBOUNDED:
+    lowest, highest = METRICS[metric].bounds
+    if value > highest:
         raise InputError(
-            f"{where}: {metric} is {text}, but is at most 1; divide a percentage by 100"
+            f"{where}: {metric} is {text}, but is at most {highest:g}; divide a percentage by 100"
         )
+    if value < lowest:
+        raise InputError(f"{where}: {metric} is {text}, but is at least {lowest:g}")
     return Quote(value, len(decimals))
 
 

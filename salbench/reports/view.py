@@ -16,6 +16,7 @@ from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.reports import user_files
 from salbench.reports.labels import Label
+from salbench.reports.unmatched import unmatched
 from salbench.runs.estimates import Estimate, means_of
 from salbench.runs.frames import papers_of, tuning_note
 from salbench.runs.record import ReportSettings, RunRecord, Timing
@@ -39,6 +40,11 @@ _NOT_METRICS = {"auc_sd": "AUC deviation", CENTER_BIAS: "Centre bias"}
 
 def metric_label(metric: str) -> str:
     return _NOT_METRICS.get(metric) or METRICS[metric].label
+
+
+def metric_digits(metric: str) -> int:
+    """Return how many decimals a metric is printed with."""
+    return METRICS["auc" if metric in _NOT_METRICS else metric].digits
 
 
 def higher_is_better(metric: str) -> bool:
@@ -332,6 +338,4 @@ class View:
 
     def unmatched(self) -> list[str]:
         """Settings that name something which the run does not have."""
-        from salbench.reports.unmatched import unmatched
-
-        return unmatched(self)
+        return unmatched(self.settings, self.results, self.quoted, self.attributes)

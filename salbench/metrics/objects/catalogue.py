@@ -1,8 +1,9 @@
 """The metrics of salient objects: names and meanings."""
 
+from functools import partial
 from typing import Literal, NamedTuple
 
-from salbench.metrics.definitions import AUC, Metric
+from salbench.metrics.definitions import AUC, MINUS_ONE_TO_ONE, NOT_NEGATIVE, Metric
 
 Threshold = Literal["best", "mean", "adaptive", "half"]
 
@@ -16,50 +17,81 @@ class Counted(NamedTuple):
     pooled: bool = False  # over all pixels or objects of the data set, not image by image
 
 
-def _object(label: str, description: str, *, higher: bool = True, void: bool = True) -> Metric:
-    return Metric(label, description, ("objects",), higher, skips_void=void)
-
-
-def _spatial(label: str, description: str, *, higher: bool = True) -> Metric:
-    """A metric of neighbourhoods or shapes, which a hole in the mask would change."""
-    return _object(label, description, higher=higher, void=False)
+_object = partial(Metric, kinds=("objects",))
+# A metric of neighbourhoods or shapes, which a hole in the mask would change.
+_spatial = partial(_object, skips_void=False)
 
 
 _NAMED: dict[str, Metric] = {
-    "mae": _object("MAE", "mean absolute difference from the mask", higher=False),
-    "max_f": _object("Max F", "F-measure at the data set's best threshold"),
-    "mean_f": _object("Mean F", "F-measure averaged over 256 thresholds"),
-    "adaptive_f": _object("Adaptive F", "F-measure at twice each map's mean"),
+    "mae": _object("MAE", "mean absolute difference from the mask", higher_is_better=False),
+    "max_f": _object(
+        "Max F", "F-measure at the data set's best threshold", symbol=r"$F_\beta^{\max}$"
+    ),
+    "mean_f": _object(
+        "Mean F", "F-measure averaged over 256 thresholds", symbol=r"$F_\beta^{\mathrm{mn}}$"
+    ),
+    "adaptive_f": _object(
+        "Adaptive F", "F-measure at twice each map's mean", symbol=r"$F_\beta^{\mathrm{adp}}$"
+    ),
     "adaptive_precision": _object("Adaptive precision", "precision at twice each map's mean"),
     "adaptive_recall": _object("Adaptive recall", "recall at twice each map's mean"),
     "oracle_f": _object("Oracle F", "F-measure at each image's best threshold, an upper bound"),
-    "weighted_f": _spatial("Weighted F", "F-measure with errors weighted by place (Margolin 2014)"),
-    "s_measure": _object("S-measure", "structural similarity to the mask (Fan 2017)"),
-    "max_e": _object("Max E", "enhanced alignment (Fan 2018) at the data set's best threshold"),
-    "mean_e": _object("Mean E", "enhanced alignment averaged over 256 thresholds"),
-    "adaptive_e": _object("Adaptive E", "enhanced alignment at twice each map's mean"),
+    "weighted_f": _spatial(
+        "Weighted F",
+        "F-measure with errors weighted by place (Margolin 2014)",
+        symbol=r"$F_\beta^{w}$",
+    ),
+    "s_measure": _object(
+        "S-measure", "structural similarity to the mask (Fan 2017)", symbol=r"$S_\alpha$"
+    ),
+    "max_e": _object(
+        "Max E",
+        "enhanced alignment (Fan 2018) at the data set's best threshold",
+        symbol=r"$E_\xi^{\max}$",
+    ),
+    "mean_e": _object(
+        "Mean E", "enhanced alignment averaged over 256 thresholds", symbol=r"$E_\xi^{\mathrm{mn}}$"
+    ),
+    "adaptive_e": _object(
+        "Adaptive E",
+        "enhanced alignment at twice each map's mean",
+        symbol=r"$E_\xi^{\mathrm{adp}}$",
+    ),
     "iou": _object("IoU", "intersection over union of the map above 0.5"),
     "max_iou": _object("Max IoU", "intersection over union at the data set's best threshold"),
     "mean_iou": _object("Mean IoU", "intersection over union averaged over 256 thresholds"),
     "dice": _object("Dice", "Dice coefficient of the map above 0.5"),
     "max_dice": _object("Max Dice", "Dice coefficient at the data set's best threshold"),
     "mean_dice": _object("Mean Dice", "Dice coefficient averaged over 256 thresholds"),
-    "ber": _object("BER", "balanced error rate of the map above 0.5, from 0 to 1", higher=False),
+    "ber": _object(
+        "BER", "balanced error rate of the map above 0.5, from 0 to 1", higher_is_better=False
+    ),
     "auc": AUC,
     "boundary_iou": _spatial("Boundary IoU", "IoU of the bands inside the outlines (Cheng 2021)"),
     "mba": _spatial("mBA", "mean accuracy in five bands around the mask's outline (Cheng 2020)"),
     "relaxed_f": _spatial("Relaxed boundary F", "F of outlines within 3 pixels (Qin 2019)"),
-    "hce": _spatial("HCE", "clicks needed to correct the map (Qin 2022)", higher=False),
+    "hce": _spatial(
+        "HCE",
+        "clicks needed to correct the map (Qin 2022)",
+        higher_is_better=False,
+        bounds=NOT_NEGATIVE,
+        tolerance=1,
+        digits=0,
+    ),
     "msiou": _spatial("MSIoU", "overlap of the outlines on ten grids (Ahmadzadeh 2021)"),
     "max_msiou": _spatial("Max MSIoU", "MSIoU at the data set's best threshold"),
     "mean_msiou": _spatial("Mean MSIoU", "MSIoU averaged over 257 thresholds"),
     "adaptive_msiou": _spatial("Adaptive MSIoU", "MSIoU at twice each map's mean"),
-    "si_mae": _spatial("SI-MAE", "MAE with every object weighing the same (Li 2024)", higher=False),
+    "si_mae": _spatial(
+        "SI-MAE", "MAE with every object weighing the same (Li 2024)", higher_is_better=False
+    ),
     "si_max_f": _spatial("SI max F", "F-measure of each object's box at its own best threshold"),
     "si_mean_f": _spatial("SI mean F", "F-measure of each object's box over 256 thresholds"),
     "context": _spatial("Context measure", "agreement within a context (Wang 2025)"),
     "camouflage_context": _spatial(
-        "Camouflage context measure", "the same, weighted by camouflage; needs the photos"
+        "Camouflage context measure",
+        "the same, weighted by camouflage; needs the photos",
+        needs_photo=True,
     ),
     "davis_j": _object("J", "DAVIS's region similarity: IoU, and 1 if map and mask are empty"),
     "davis_f": _object("Contour F", "DAVIS's contour accuracy"),
@@ -110,9 +142,10 @@ def _variant(counted: Counted) -> Metric:
         label[0].upper() + label[1:],
         f"{score} {_THRESHOLDS[counted.threshold]}{scope}",
         ("objects",),
-        counted.score not in LOWER_IS_BETTER,
+        higher_is_better=counted.score not in LOWER_IS_BETTER,
         skips_void=not counted.per_object,
         listed=False,
+        bounds=MINUS_ONE_TO_ONE if counted.score == "kappa" else (0, 1),
     )
 
 

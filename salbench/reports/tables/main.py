@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
+from salbench.metrics.catalogue import METRICS
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.reports.labels import Label
 from salbench.reports.tables.cells import (
@@ -30,20 +32,6 @@ Place = tuple[str, str]  # a data set and a metric
 _USUAL = {"objects": ("max_f", "mae", "s_measure", "mean_e"), "fixations": HEADLINES["fixations"]}
 _FEW = 6  # a run with no more metrics than this shows them all
 _LEAD, _QUOTED = "*", "‡"
-# The field's own symbols, without which twenty columns would not fit across a page.
-_SYMBOLS = {
-    "max_f": r"$F_\beta^{\max}$",
-    "mean_f": r"$F_\beta^{\mathrm{mn}}$",
-    "adaptive_f": r"$F_\beta^{\mathrm{adp}}$",
-    "weighted_f": r"$F_\beta^{w}$",
-    "s_measure": r"$S_\alpha$",
-    "max_e": r"$E_\xi^{\max}$",
-    "mean_e": r"$E_\xi^{\mathrm{mn}}$",
-    "adaptive_e": r"$E_\xi^{\mathrm{adp}}$",
-    "sauc": "sAUC",
-    "auc_judd": "AUC-J",
-    "auc_borji": "AUC-B",
-}
 
 
 def main_tables(view: View) -> list[Table]:
@@ -142,10 +130,11 @@ def _column(view: View, dataset: str, metric: str) -> Column:
     if isinstance(options.digits, dict) and metric in options.digits:
         column = replace(column, format=f".{options.digits[metric]}f")
     elif isinstance(options.digits, int):
-        column = Column.of(metric, f".{options.digits}f")
+        column = Column.of(metric, options.digits)
+    symbol = METRICS[metric].symbol if metric in METRICS else None
     return replace(
         column,
-        title=view.named(metric, Label(metric_label(metric), _SYMBOLS.get(metric))),
+        title=view.named(metric, Label(metric_label(metric), symbol)),
         key=f"{dataset}/{metric}",
         span=view.dataset_label(dataset),
         leading_zero=options.leading_zero,
@@ -175,16 +164,8 @@ def _significant_leader(view: View, place: Place, column: Column) -> str | None:
     # An image without a score holds the mean, and the rest are stretched to make up for it.
     spread = ((differences - differences.mean()) ** 2).sum() / len(differences) ** 2
     error = np.sqrt(spread * count / (count - 1))
-    return leader if _is_significant(differences.mean(), error, count - 1) else None
-
-
-def _is_significant(mean: float, error: float, freedom: int) -> bool:
-    # The critical value lies between these, so SciPy's slow import is rarely needed.
-    if not 1.959 * error < mean <= (1.96 + 11 / freedom) * error:
-        return bool(mean > 1.959 * error)
-    from scipy.special import stdtrit
-
-    return bool(mean > stdtrit(freedom, 0.975) * error)
+    critical_value = stats.t.ppf(0.975, df=count - 1)
+    return leader if differences.mean() > critical_value * error else None
 
 
 def _mean_ranks(

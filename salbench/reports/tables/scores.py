@@ -61,14 +61,14 @@ def tables_by_section(view: View) -> dict[Section, list[Table]]:
 def scores_table(view: View, dataset: str, protocol: str) -> Table:
     metrics = columns_with_bias(view, dataset, view.metrics(dataset, protocol))
     name, title = file_stem("scores", dataset, protocol), f"Scores on {view.dataset_label(dataset)}"
-    return _by_metric(view, name, title, dataset, protocol, metrics, ".3f")
+    return _by_metric(view, name, title, dataset, protocol, metrics)
 
 
 def auc_table(view: View, dataset: str) -> Table:
     """Qian et al.'s table 1."""
     metrics = ["auc", "auc_sd", *(["sauc"] if "sauc" in view.metrics(dataset) else []), CENTER_BIAS]
     title = f"Mean and standard deviation of AUC on {view.dataset_label(dataset)}"
-    return _by_metric(view, file_stem("auc", dataset), title, dataset, None, metrics, ".4f")
+    return _by_metric(view, file_stem("auc", dataset), title, dataset, None, metrics, digits=4)
 
 
 def _by_metric(
@@ -78,13 +78,13 @@ def _by_metric(
     dataset: str,
     protocol: str | None,
     metrics: list[str],
-    format: str,
+    digits: int | None = None,
 ) -> Table:
     methods = view.methods(dataset)
     return Table(
         name,
         title,
-        [METHOD, *(Column.of(metric, format) for metric in metrics)],
+        [METHOD, *(Column.of(metric, digits) for metric in metrics)],
         [
             [
                 view.label(m),
@@ -219,7 +219,7 @@ def ablation_table(view: View, ablation: Ablation) -> Table:
         [view.record.methods[method].group or "default", view.label(method)] for method in methods
     ]
     for metric in metrics:
-        columns.append(Column.of(metric, ".4f"))
+        columns.append(Column.of(metric, digits=4))
         for row, method in zip(rows, methods, strict=True):
             row.append(view.estimate(dataset, method, metric))
         if paired:
@@ -250,7 +250,7 @@ def sweep_table(view: View, sweep: Sweep) -> Table:
         file_stem("sweep", sweep.name, sweep.dataset),
         f"{base_label(view, sweep.base)} by {' and '.join(sweep.parameters)} "
         f"on {view.dataset_label(sweep.dataset)}",
-        [*(Column(p, p) for p in sweep.parameters), *(Column.of(m, ".4f") for m in metrics)],
+        [*(Column(p, p) for p in sweep.parameters), *(Column.of(m, digits=4) for m in metrics)],
         [
             [
                 *(str(at[parameter]) for parameter in sweep.parameters),

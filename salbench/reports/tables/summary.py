@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
 
 from salbench.reports.tables.spreadsheets import csv_bytes
 from salbench.reports.tables.times import images_per_second
@@ -29,14 +28,7 @@ def timings_csv(view: View) -> bytes:
 
 def per_image_csv(view: View, dataset: str) -> bytes:
     columns = frames.per_image_columns(view.results, dataset)
-    method, protocol, image, *scores = columns.values()
-    fields = {text: csv_bytes([[text]])[:-2] for text in {*method, *protocol, *image}}
-    # The JSON writer prints the same numbers as `repr`, ten times as fast.
-    numbers = to_json(list(zip(*scores, strict=True)))[2:-2].replace(b"NaN", b"").split(b"],[")
-    return csv_bytes([list(columns)]) + b"".join(
-        b"%s,%s,%s,%s\r\n" % (fields[m], fields[p], fields[i], line)
-        for m, p, i, line in zip(method, protocol, image, numbers, strict=True)
-    )
+    return csv_bytes([list(columns), *zip(*columns.values(), strict=True)])
 
 
 def _timing_rows(view: View) -> Iterator[list[Any]]:

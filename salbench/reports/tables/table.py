@@ -7,13 +7,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from salbench.reports.view import CENTER_BIAS, higher_is_better, metric_label
+from salbench.reports.view import CENTER_BIAS, higher_is_better, metric_digits, metric_label
 from salbench.runs.estimates import Estimate
 
 # Dark enough to read on white, and apart in lightness for colour-blind readers.
 COLOURS = {"red": "#d7191c", "green": "#00803c", "blue": "#1f4fd8"}
 _MARK_NAMES = {"underline": "Underlined"}
-_COUNTS = ("hce",)  # in the hundreds
 _PLACES = ("best", "second best", "third best")
 
 
@@ -46,9 +45,12 @@ class Column:
     leading_zero: bool = True
 
     @classmethod
-    def of(cls, metric: str, format: str = ".3f") -> "Column":
+    def of(cls, metric: str, digits: int | None = None) -> "Column":
+        """Make a metric's column. `digits` replaces its usual decimals, unless it is a count."""
         direction = None if metric == CENTER_BIAS else higher_is_better(metric)
-        return cls(metric_label(metric), metric, ".0f" if metric in _COUNTS else format, direction)
+        if digits is None or metric_digits(metric) == 0:
+            digits = metric_digits(metric)
+        return cls(metric_label(metric), metric, f".{digits}f", direction)
 
     @property
     def arrow(self) -> str:
