@@ -62,9 +62,9 @@ def _drawings(view: View) -> list[Callable[[], Finished]]:
     if not view.settings.formats:
         return []
     # Matplotlib takes longer to import than the tables take to write.
-    from salbench.reports.figures.catalogue import finish, plans
+    from salbench.reports.figures.catalogue import finish, recipes
 
-    return [partial(finish, view, plan) for plan in plans(view)]
+    return [partial(finish, view, recipe) for recipe in recipes(view)]
 
 
 def _run(tasks: list[Callable[[], Any]], index: int) -> Any:

@@ -1,5 +1,4 @@
-import shutil
-import subprocess
+import io
 from itertools import combinations
 
 import matplotlib.style
@@ -8,16 +7,18 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from PIL import Image
 
 from salbench.algorithms.catalogue import METHODS
 from salbench.errors import InputError
 from salbench.reports.figures import limits, pictures, plots, variant_plots
-from salbench.reports.figures.catalogue import finish, plans
+from salbench.reports.figures.catalogue import finish, recipes
 from salbench.reports.figures.looks import style_of
 from salbench.reports.figures.style import RC
 from salbench.reports.view import View
 from salbench.runs.record import ReportSettings, SweepRecord
 from salbench.runs.results import Cell
+from tests.reports.programs import output_of
 
 OBJECTS = [name for name, entry in METHODS.items() if entry.family == "objects"]
 LONG = "_a_b & 50% $\\oops$ with a name that goes on and on"
@@ -73,33 +74,33 @@ def drawn_texts(sheet, monkeypatch):
 @pytest.mark.parametrize("size", ["single", "double"])
 def test_no_label_overlaps_another_or_is_cut_off(results, size, monkeypatch):
     view = View.of(results, ReportSettings(size=size))
-    kinds = {plan.name.split("-")[0] for plan in plans(view)}
+    kinds = {recipe.name.split("-")[0] for recipe in recipes(view)}
     assert kinds == {
         *("roc", "pr", "f", "adaptive", "mae", "time", "maps", "extremes"),
         *("dictionaries", "stages", "ablation", "sweep", "groups"),
     }
-    for plan in plans(view):
-        assert_legible(view, plan, monkeypatch)
+    for recipe in recipes(view):
+        assert_legible(view, recipe, monkeypatch)
 
 
-def assert_legible(view, plan, monkeypatch):
+def assert_legible(view, recipe, monkeypatch):
     with matplotlib.style.context(["default", RC]):
-        sheet, rows = plan.layout(view, *plan.arguments)
+        sheet, rows = recipe.layout(view, *recipe.arguments)
         texts = drawn_texts(sheet, monkeypatch)
     width, height = sheet.figure.get_size_inches()
-    assert rows and width == view.settings.inches and height < 9, plan.name
+    assert rows and width == view.settings.inches and height < 9, recipe.name
     page = sheet.figure.bbox.padded(1)
     for text, box in texts:
-        assert page.contains(*box.min) and page.contains(*box.max), (plan.name, text)
+        assert page.contains(*box.min) and page.contains(*box.max), (recipe.name, text)
     for (a, a_box), (b, b_box) in combinations(texts, 2):
         # The upright boxes of slanted labels overlap where the labels do not.
         slanted = a.get_rotation() % 90 and b.get_rotation() % 90
-        assert slanted or not a_box.padded(-1).overlaps(b_box), (plan.name, a, b)
+        assert slanted or not a_box.padded(-1).overlaps(b_box), (recipe.name, a, b)
     return sheet
 
 
 def plan_of(view, name):
-    return next(plan for plan in plans(view) if name in (plan.name, plan.twin))
+    return next(recipe for recipe in recipes(view) if name in (recipe.name, recipe.twin))
 
 
 @pytest.fixture(scope="module")
@@ -124,13 +125,13 @@ def test_users_set_limits_colours_order_size_and_caption(paper):
     figures = {"limits": ranges, "colors": {"late": "red"}, "height": 2, "footnote": "caption"}
     settings = ReportSettings(datasets=["sod", "ecssd"], width=6, figures=figures, formats=["svg"])
     view = View.of(paper, settings)
-    plan = plan_of(view, "pr")
-    figure = plan.layout(view, *plan.arguments)[0].figure
+    recipe = plan_of(view, "pr")
+    figure = recipe.layout(view, *recipe.arguments)[0].figure
     sod, ecssd = figure.axes
     assert (sod.get_xlim(), sod.get_ylim(), ecssd.get_ylim()) == ((0.5, 0.9), (0.7, 1), (0.7, 1))
     assert sod.lines[0].get_color() == "#ff0000" and figure.get_figwidth() == 6
     assert not figure.texts
-    paths = finish(view, plan).paths
+    paths = finish(view, recipe).paths
     assert b"SOD: 12 images" in paths["figures/pr.tex"]
     assert b"12 images" not in paths["figures/pr.svg"]
 
@@ -191,16 +192,22 @@ def test_pictures_are_drawn_upright(results):
     assert list(np.asarray(canvas.buffer_rgba())[-y, x, :3]) == [200, 120, 40]
 
 
-@pytest.mark.skipif(not shutil.which("pdffonts"), reason="needs Poppler")
 def test_fonts_are_embedded_and_not_type_3(results, tmp_path):
     view = View.of(results)
     with matplotlib.style.context({"pdf.fonttype": 3, "svg.fonttype": "none"}):
-        files = finish(view, next(plan for plan in plans(view) if plan.name == "mae")).files
+        files = finish(view, next(recipe for recipe in recipes(view) if recipe.name == "mae")).files
     (tmp_path / "mae.pdf").write_bytes(files["pdf"])
-    fonts = subprocess.check_output(["pdffonts", tmp_path / "mae.pdf"], text=True).splitlines()[2:]
+    fonts = output_of("pdffonts", tmp_path / "mae.pdf").splitlines()[2:]
     assert fonts and all("TrueType" in font and font.split()[-5] == "yes" for font in fonts)
     assert b"<text" not in files["svg"]
-    assert files["png"][16:20] == (2100).to_bytes(4)
+
+
+def test_a_png_has_the_width_of_the_page_at_300_dpi(results):
+    view = View.of(results)
+    files = finish(view, next(recipe for recipe in recipes(view) if recipe.name == "mae")).files
+    picture = Image.open(io.BytesIO(files["png"]))
+    assert picture.width == 2100
+    assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
 
 
 def test_methods_differ_without_colour_and_keep_their_look(results, make_results, tmp_path):

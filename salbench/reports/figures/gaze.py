@@ -17,7 +17,7 @@ from salbench.evaluation.densities.names import CENTER_FITTED, ENDS, FIT, HUMAN
 from salbench.reports import images
 from salbench.reports.figures import pictures
 from salbench.reports.figures.drawing import Rows, Source, data_row, finish, name_ticks, whiskers
-from salbench.reports.figures.layouts import Drawn, sheet_for
+from salbench.reports.figures.layouts import Drawn, paper_figure_for
 from salbench.reports.figures.looks import style_of
 from salbench.reports.figures.style import SMALL, literal
 from salbench.reports.view import View
@@ -29,7 +29,7 @@ _LOST, _GAINED = (215, 25, 28), (33, 102, 220)
 _LOWEST_SHOWN = -0.5  # on the scale; a map with zeros can lie far below the centre
 
 
-def plans(view: View, dataset: str) -> Iterator[tuple[str, str, Callable[..., Drawn], tuple]]:
+def recipes(view: View, dataset: str) -> Iterator[tuple[str, str, Callable[..., Drawn], tuple]]:
     """Each figure's name, title, layout and the layout's arguments."""
     record = view.record.datasets[dataset]
     if record.kind != "fixations":
@@ -149,10 +149,10 @@ def _heat_layout(view: View, dataset: str) -> Drawn:
         "Dots are fixations; each map has its own scale.",
         images.samples(view, dataset, count)[1],
     )
-    sheet = sheet_for(view, [dataset], methods, *notes)
-    rows = heat_maps(sheet.picture_panel(), view, dataset, count=count)
-    sheet.lay_out_picture(pictures.natural_width(sheet.figure.axes[0]))
-    return sheet, rows
+    paper = paper_figure_for(view, [dataset], methods, *notes)
+    rows = heat_maps(paper.picture_panel(), view, dataset, count=count)
+    paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]))
+    return paper, rows
 
 
 def _losses_layout(view: View, dataset: str, method: str) -> Drawn:
@@ -160,24 +160,24 @@ def _losses_layout(view: View, dataset: str, method: str) -> Drawn:
         "Above each image: the bits lost per fixation. Red: observers look there more than the "
         "method expects; blue: less. Each picture has its own scale."
     )
-    sheet = sheet_for(view, [dataset], [method, HUMAN], note)
-    rows = losses(sheet.picture_panel(), view, dataset, method, count=3 if sheet.single else 5)
-    sheet.lay_out_picture(pictures.natural_width(sheet.figure.axes[0]))
-    return sheet, rows
+    paper = paper_figure_for(view, [dataset], [method, HUMAN], note)
+    rows = losses(paper.picture_panel(), view, dataset, method, count=3 if paper.single else 5)
+    paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]))
+    return paper, rows
 
 
 def _scale_layout(view: View, dataset: str) -> Drawn:
     methods = view.methods(dataset, "ig_explained")
-    sheet = sheet_for(view, [dataset], methods, "Whiskers: 95 % bootstrap intervals.")
-    rows = scale(sheet.panels()[0], view, dataset)
+    paper = paper_figure_for(view, [dataset], methods, "Whiskers: 95 % bootstrap intervals.")
+    rows = scale(paper.panels()[0], view, dataset)
     if any(method + FIT in methods for method in methods):
         fills = {"Raw": "white", "Fitted": "#333333"}
         dot: dict[str, Any] = {"marker": "o", "ls": "none", "color": "#333333", "ms": 4.5}
-        sheet.legend(
+        paper.legend(
             [(Line2D([], [], mfc=fill, **dot), name) for name, fill in fills.items()], below=True
         )
-    sheet.lay_out(0.85 + 0.27 * max(len(_rivals(view, dataset)), 2))
-    return sheet, rows
+    paper.lay_out(0.85 + 0.27 * max(len(_rivals(view, dataset)), 2))
+    return paper, rows
 
 
 def _rivals(view: View, dataset: str) -> list[str]:

@@ -10,14 +10,14 @@ from salbench.reports import images
 from salbench.reports.figures import limits, pictures, plots, variant_plots
 from salbench.reports.figures.drawing import Rows
 from salbench.reports.figures.looks import CURVES, CurveKind
-from salbench.reports.figures.sheet import Sheet
+from salbench.reports.figures.paper_figure import PaperFigure
 from salbench.reports.figures.style import SMALL, literal
 from salbench.reports.groups import Grouping, group_metrics, group_note
 from salbench.reports.tables.times import DISTURBED, clock_of
 from salbench.reports.variants import Ablation, Sweep, base_label
 from salbench.reports.view import View, metric_heading, metric_label
 
-Drawn = tuple[Sheet, Rows]
+Drawn = tuple[PaperFigure, Rows]
 _INTERVALS = "Whiskers: 95 % bootstrap intervals."
 _MANY_CURVES = 7
 _NARROWEST_PANEL = 1.15  # inches
@@ -27,10 +27,10 @@ _AXES_TEXT = 0.65  # inches for a panel's title and its horizontal axis
 
 def curves(view: View, dataset: str, kind: CurveKind) -> Drawn:
     methods, metric = list(limits.stored_curves(view, dataset, kind)), CURVES[kind].metric
-    sheet = sheet_for(view, [dataset], methods)
-    crowded = view.settings.figures.inset and not sheet.single and len(methods) >= _MANY_CURVES
+    paper = paper_figure_for(view, [dataset], methods)
+    crowded = view.settings.figures.inset and not paper.single and len(methods) >= _MANY_CURVES
     window = limits.detail(view, dataset, kind) if crowded else None
-    axes = sheet.panels(1, 1 + bool(window))
+    axes = paper.panels(1, 1 + bool(window))
     rows = plots.curves(axes[0], view, dataset, kind)
     if window:
         plots.curves(axes[1], view, dataset, kind)
@@ -43,23 +43,23 @@ def curves(view: View, dataset: str, kind: CurveKind) -> Drawn:
         order = methods if view.settings.methods else sorted(methods, key=lambda m: -scores[m])
         entries = {m: (entries[m][0], f"{entries[m][1]} ({scores[m]:.3f})") for m in order}
         title = f"Method ({metric_label(metric)})"
-    _method_legend(sheet, view.highlight(dataset), entries, title)
-    sheet.lay_out(view.settings.figures.height or (2.9 if sheet.single or window else 3.3))
-    return sheet, rows
+    _method_legend(paper, view.highlight(dataset), entries, title)
+    paper.lay_out(view.settings.figures.height or (2.9 if paper.single or window else 3.3))
+    return paper, rows
 
 
 def curves_in_a_row(view: View, datasets: list[str], kind: CurveKind) -> Drawn:
     """A panel per data set, above one legend. Panels too narrow to read go on in further rows."""
-    sheet = sheet_for(view, datasets, view.methods_on(datasets))
-    down = -(-len(datasets) // max(1, int(sheet.width / _NARROWEST_PANEL)))
+    paper = paper_figure_for(view, datasets, view.methods_on(datasets))
+    down = -(-len(datasets) // max(1, int(paper.width / _NARROWEST_PANEL)))
     across = -(-len(datasets) // down)
-    axes, rows = sheet.panels(down, across), []
+    axes, rows = paper.panels(down, across), []
     entries: dict[str, tuple[Artist, str]] = {}
-    small = sheet.width / across < 2
+    small = paper.width / across < 2
     for index, (ax, dataset) in enumerate(zip(axes, datasets, strict=False)):
         rows += plots.curves(ax, view, dataset, kind)
         entries |= zip(limits.stored_curves(view, dataset, kind), _entries(ax), strict=True)
-        _wrap_title(ax, int(13 * sheet.width / across))
+        _wrap_title(ax, int(13 * paper.width / across))
         ax.locator_params(nbins=3 if small else 6, axis="x", steps=[1, 2, 2.5, 5, 10])
         ax.locator_params(nbins=5 if small else 7, axis="y", steps=[1, 2, 5, 10])
         if small:
@@ -72,10 +72,10 @@ def curves_in_a_row(view: View, datasets: list[str], kind: CurveKind) -> Drawn:
     for ax in axes[len(datasets) :]:
         ax.remove()
     ordered = {method: entries[method] for method in view.order if method in entries}
-    _method_legend(sheet, view.highlight(*datasets), ordered, None, below=True)
-    usual = min(2.7, max(1.7, 0.9 * sheet.width / across + 0.3))
-    sheet.lay_out(down * (view.settings.figures.height or usual))
-    return sheet, rows
+    _method_legend(paper, view.highlight(*datasets), ordered, None, below=True)
+    usual = min(2.7, max(1.7, 0.9 * paper.width / across + 0.3))
+    paper.lay_out(down * (view.settings.figures.height or usual))
+    return paper, rows
 
 
 def groups(view: View, grouping: Grouping) -> Drawn:
@@ -85,23 +85,23 @@ def groups(view: View, grouping: Grouping) -> Drawn:
     notes = [group_note(view, dataset), _INTERVALS]
     if small := [group for group in grouping.groups if group not in plots.plotted(grouping)]:
         notes.append(f"Too few images to plot: {', '.join(small)}.")
-    sheet = sheet_for(view, [dataset], methods, *notes, metrics=metrics)
-    axes, rows = sheet.panels(len(metrics), 1), []
+    paper = paper_figure_for(view, [dataset], methods, *notes, metrics=metrics)
+    axes, rows = paper.panels(len(metrics), 1), []
     for ax, metric in zip(axes, metrics, strict=True):
         rows += plots.groups(ax, view, dataset, attribute, metric)
     entries = dict(zip(methods, _entries(axes[0]), strict=True))
     many = len(grouping.groups) > 4
-    _method_legend(sheet, view.highlight(dataset), entries, None, below=many, handlelength=1.2)
-    sheet.lay_out(len(metrics) * (2.3 if len(metrics) > 1 else 2.6 + 0.6 * many))
-    return sheet, rows
+    _method_legend(paper, view.highlight(dataset), entries, None, below=many, handlelength=1.2)
+    paper.lay_out(len(metrics) * (2.3 if len(metrics) > 1 else 2.6 + 0.6 * many))
+    return paper, rows
 
 
 def mae_bars(view: View, datasets: list[str]) -> Drawn:
     slots = view.methods_on(datasets)
-    sheet = sheet_for(view, datasets, slots, _INTERVALS)
-    down = -(-len(datasets) // (2 if sheet.single else 4))
+    paper = paper_figure_for(view, datasets, slots, _INTERVALS)
+    down = -(-len(datasets) // (2 if paper.single else 4))
     across = -(-len(datasets) // down)
-    axes = sheet.panels(down, across, sharex=True)
+    axes = paper.panels(down, across, sharex=True)
     rows = []
     for index, (ax, dataset) in enumerate(zip(axes, datasets, strict=False)):
         rows += plots.bars(ax, view, dataset, "mae", slots=slots)
@@ -111,24 +111,24 @@ def mae_bars(view: View, datasets: list[str]) -> Drawn:
             ax.set_yticks([])
     for ax in axes[len(datasets) :]:
         ax.remove()
-    sheet.lay_out(down * (_AXES_TEXT + _labels_height(view, slots)))
-    return sheet, rows
+    paper.lay_out(down * (_AXES_TEXT + _labels_height(view, slots)))
+    return paper, rows
 
 
 def adaptive_bars(view: View, dataset: str) -> Drawn:
     methods = view.methods(dataset)
-    sheet = sheet_for(view, [dataset], methods, _INTERVALS)
+    paper = paper_figure_for(view, [dataset], methods, _INTERVALS)
     long_names = any(len(view.label(method)) > 20 for method in methods)
-    horizontal = sheet.single or long_names or len(methods) > 30
-    rows = plots.adaptive_bars(sheet.panels()[0], view, dataset, horizontal=horizontal)
+    horizontal = paper.single or long_names or len(methods) > 30
+    rows = plots.adaptive_bars(paper.panels()[0], view, dataset, horizontal=horizontal)
     keys: list[tuple[Artist, str]] = []
     for metric, label in plots.ADAPTIVE.items():
         fill = plots.adaptive_fill(metric, ["#333333"])
         keys.append((Patch(facecolor=fill["facecolor"][0], edgecolor="#333333", lw=0.5), label))
-    sheet.legend(keys, below=True, handlelength=1.2)
+    paper.legend(keys, below=True, handlelength=1.2)
     tall = _AXES_TEXT + max(0.27 * len(methods), _labels_height(view, methods))
-    sheet.lay_out(tall if horizontal else 2.6)
-    return sheet, rows
+    paper.lay_out(tall if horizontal else 2.6)
+    return paper, rows
 
 
 def accuracy_against_time(view: View, dataset: str) -> Drawn:
@@ -139,45 +139,45 @@ def accuracy_against_time(view: View, dataset: str) -> Drawn:
     others = {method for alike in view.timings(dataset) for method in alike} - set(methods)
     if unlike := [view.label(method) for method in view.methods(dataset) if method in others]:
         notes.append(f"Timed in another way, and so left out: {', '.join(unlike)}.")
-    sheet = sheet_for(view, [dataset], methods, *notes)
-    metrics = view.metrics(dataset)[: 1 if sheet.single else 2]
-    axes = sheet.panels(1, len(metrics))
+    paper = paper_figure_for(view, [dataset], methods, *notes)
+    metrics = view.metrics(dataset)[: 1 if paper.single else 2]
+    axes = paper.panels(1, len(metrics))
     rows = []
     for ax, metric in zip(axes, metrics, strict=True):
         rows += plots.accuracy_against_time(ax, view, dataset, metric)
     entries = dict(zip(methods, _entries(axes[0]), strict=True))
-    _method_legend(sheet, view.highlight(dataset), entries, None, handlelength=1.2)
-    sheet.lay_out(2.7)
-    return sheet, rows
+    _method_legend(paper, view.highlight(dataset), entries, None, handlelength=1.2)
+    paper.lay_out(2.7)
+    return paper, rows
 
 
 def ablation(view: View, ablation: Ablation) -> Drawn:
     dataset, base, variants = ablation
     note = f"Mean paired differences from {view.label(base)}. {_INTERVALS}"
-    sheet = sheet_for(view, [dataset], [base, *variants], note)
-    metrics = view.metrics(dataset)[: 1 if sheet.single else 2]
-    axes = sheet.panels(1, len(metrics), sharey=True)
+    paper = paper_figure_for(view, [dataset], [base, *variants], note)
+    metrics = view.metrics(dataset)[: 1 if paper.single else 2]
+    axes = paper.panels(1, len(metrics), sharey=True)
     rows = []
     for ax, metric in zip(axes, metrics, strict=True):
         rows += variant_plots.ablation(ax, view, dataset, base, metric)
-    sheet.lay_out(_AXES_TEXT + 0.2 + _labels_height(view, variants))
-    return sheet, rows
+    paper.lay_out(_AXES_TEXT + 0.2 + _labels_height(view, variants))
+    return paper, rows
 
 
 def sweep(view: View, sweep: Sweep) -> Drawn:
     note = (
         f"Method: {base_label(view, sweep.base)}. Bands: 95 % bootstrap intervals. Ring: the best."
     )
-    sheet = sheet_for(view, [sweep.dataset], list(sweep.points)[:1], note)
-    metrics = view.metrics(sweep.dataset)[: 1 if sheet.single else 2]
-    axes = sheet.panels(1, len(metrics))
+    paper = paper_figure_for(view, [sweep.dataset], list(sweep.points)[:1], note)
+    metrics = view.metrics(sweep.dataset)[: 1 if paper.single else 2]
+    axes = paper.panels(1, len(metrics))
     rows = []
     for ax, metric in zip(axes, metrics, strict=True):
         rows += variant_plots.sweep(ax, view, sweep.dataset, sweep.name, metric)
     if len(sweep.parameters) > 1:
-        sheet.legend([(line, str(line.get_label())) for line in axes[0].lines], below=True)
-    sheet.lay_out(2.5)
-    return sheet, rows
+        paper.legend([(line, str(line.get_label())) for line in axes[0].lines], below=True)
+    paper.lay_out(2.5)
+    return paper, rows
 
 
 def map_grid(view: View, dataset: str) -> Drawn:
@@ -189,59 +189,59 @@ def map_grid(view: View, dataset: str) -> Drawn:
     count = 6 if in_columns else max(4, tiles // 3) if single else max(6, round(tiles * 0.65))
     names, picked = images.samples(view, dataset, count)
     in_columns |= len(names) <= 2 and tiles <= 3.2 * view.settings.inches
-    sheet = sheet_for(
+    paper = paper_figure_for(
         view, [dataset], methods, picked * (len(view.record.datasets[dataset].images) > 1)
     )
     rows = pictures.map_grid(
-        sheet.picture_panel(),
+        paper.picture_panel(),
         view,
         dataset,
         count=count,
         methods_in="columns" if in_columns else "rows",
     )
-    sheet.lay_out_picture(pictures.natural_width(sheet.figure.axes[0]))
-    return sheet, rows
+    paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]))
+    return paper, rows
 
 
 def best_and_worst(view: View, dataset: str, method: str) -> Drawn:
     note = f"Above each image: its {metric_heading(images.ranking_metric(view, dataset))}."
-    sheet = sheet_for(view, [dataset], [method], note)
-    count = 2 if sheet.single else 4
-    rows = pictures.best_and_worst(sheet.picture_panel(), view, dataset, method, count=count)
-    sheet.lay_out_picture(pictures.natural_width(sheet.figure.axes[0]))
-    return sheet, rows
+    paper = paper_figure_for(view, [dataset], [method], note)
+    count = 2 if paper.single else 4
+    rows = pictures.best_and_worst(paper.picture_panel(), view, dataset, method, count=count)
+    paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]))
+    return paper, rows
 
 
 def exhibit(view: View, method: str) -> Drawn:
     synthetic = any(dataset.synthetic for dataset in view.record.datasets.values())
     note = "From a run on synthetic data." * synthetic
-    sheet = Sheet(view.settings, [note], note)
+    paper = PaperFigure(view.settings, [note], note)
     if method == "qian2013":
         rows = pictures.dictionaries(
-            sheet.picture_panel(), view, columns=1 if sheet.width < 4 else 3
+            paper.picture_panel(), view, columns=1 if paper.width < 4 else 3
         )
     else:
         count = len(view.results.exhibit(method) or {})
-        columns = -(-count // -(-count // (3 if sheet.single else 6)))
-        rows = pictures.stages(sheet.picture_panel(), view, columns=columns)
-    sheet.lay_out_picture()
-    return sheet, rows
+        columns = -(-count // -(-count // (3 if paper.single else 6)))
+        rows = pictures.stages(paper.picture_panel(), view, columns=columns)
+    paper.lay_out_picture()
+    return paper, rows
 
 
-def sheet_for(
+def paper_figure_for(
     view: View,
     datasets: list[str],
     methods: list[str],
     *notes: str,
     metrics: list[str] | None = None,
-) -> Sheet:
+) -> PaperFigure:
     everything = [
         *view.describe_all(datasets, methods=methods, metrics=metrics),
         *notes,
         *view.footnotes(methods),
     ]
     flags = dict.fromkeys(flag for name in datasets for flag in view.record.datasets[name].labels)
-    return Sheet(
+    return PaperFigure(
         view.settings, everything, f"{' and '.join(flags).capitalize()} data." * bool(flags)
     )
 
@@ -255,13 +255,13 @@ def _entries(ax: Axes) -> list[tuple[Artist, str]]:
 
 
 def _method_legend(
-    sheet: Sheet,
+    paper: PaperFigure,
     highlight: str | None,
     entries: dict[str, tuple[Artist, str]],
     title: str | None,
     **options: Any,
 ) -> None:
-    legend = sheet.legend(list(entries.values()), title=title, **options)
+    legend = paper.legend(list(entries.values()), title=title, **options)
     for method, text in zip(entries, legend.get_texts(), strict=True):
         text.set_fontweight("bold" if method == highlight else "normal")
 

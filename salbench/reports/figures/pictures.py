@@ -152,11 +152,11 @@ def draw_strips(
     offsets = np.arange(len(labels)) * (length + gap)
 
     extent = (offsets[-1] + length, starts[-1] + sizes[-1])
-    sheet = np.full((*(extent if upright else extent[::-1]), 3), 255, np.uint8)
+    paper = np.full((*(extent if upright else extent[::-1]), 3), 255, np.uint8)
     for strip, start, size in zip(strips, starts, sizes, strict=True):
         for picture, offset in zip(strip, offsets, strict=True):
             along, across = slice(offset, offset + length), slice(start, start + size)
-            tile = sheet[along, across] if upright else sheet[across, along]
+            tile = paper[along, across] if upright else paper[across, along]
             if picture is None:
                 tile[:] = _MISSING
             else:
@@ -164,7 +164,7 @@ def draw_strips(
             edges = [0, -1] if length < 120 else [0, 1, -2, -1]
             tile[edges] = tile[:, edges] = _FRAME
 
-    _show(ax, sheet)
+    _show(ax, paper)
     named, headed = (ax.yaxis, ax.xaxis) if upright else (ax.xaxis, ax.yaxis)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     named.set_ticks(offsets + length / 2, labels, size=8 if upright else SMALL, linespacing=LEADING)
@@ -238,8 +238,8 @@ def _mosaic(atoms: np.ndarray) -> np.ndarray:
     rows = -(-count // columns)
     tiles = np.full((rows * columns, side * 4 + 3, side * 4 + 3, 3), 255, np.uint8)
     tiles[:count, :-3, :-3] = images.as_8_bits(atoms).repeat(4, axis=1).repeat(4, axis=2)
-    sheet = tiles.reshape(rows, columns, *tiles.shape[1:]).swapaxes(1, 2)
-    return sheet.reshape(rows * tiles.shape[1], -1, 3)[:-3, :-3]
+    paper = tiles.reshape(rows, columns, *tiles.shape[1:]).swapaxes(1, 2)
+    return paper.reshape(rows * tiles.shape[1], -1, 3)[:-3, :-3]
 
 
 def _axes_inches(ax: Axes) -> float:

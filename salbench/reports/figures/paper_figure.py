@@ -1,8 +1,6 @@
 """A figure of a column's width: its layout, its legend, its footnote and its files."""
 
 import io
-import struct
-import zlib
 from itertools import pairwise
 from typing import Any
 
@@ -14,17 +12,17 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.text import Text
+from PIL import Image
 
 from salbench.reports.figures.style import DPI, LEADING, SMALL, inches_of, wrap
 from salbench.runs.record import ReportSettings
 
 _MARGIN = 0.04  # inches, like every length here
 _TALLEST_PICTURE = 7.6
-_PNG_HEADER = 33  # bytes
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
-class Sheet:
+class PaperFigure:
     def __init__(self, settings: ReportSettings, notes: list[str], flags: str = "") -> None:
         """`flags`, such as "synthetic", stay on a picture when its notes go into the caption."""
         self.width = settings.inches
@@ -132,12 +130,10 @@ class Sheet:
 
 
 def png(pixels: np.ndarray) -> bytes:
-    """OpenCV encodes three times as fast as Pillow, but does not record the resolution."""
-    encoded = cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
-    per_metre = round(DPI / 0.0254)
-    resolution = b"pHYs" + struct.pack(">IIB", per_metre, per_metre, 1)
-    chunk = struct.pack(">I13sI", 9, resolution, zlib.crc32(resolution))
-    return encoded[:_PNG_HEADER] + chunk + encoded[_PNG_HEADER:]
+    """Encode RGB pixels as a PNG that records its resolution."""
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, format="PNG", dpi=(DPI, DPI))
+    return file.getvalue()
 
 
 def _uncrowd_labels(ax: Axes, degrees: int) -> bool:
