@@ -104,3 +104,17 @@ def test_pictures_that_compress_badly_shrink_to_their_share():
     free, tight = (thumbnails([*noise, None], most_bytes=most) for most in (10**7, 30_000))
     assert sum(map(len, tight[:4])) <= 30_000 * 4 / 3 + 100 < sum(map(len, free[:4]))
     assert tight[4] is None
+
+
+def test_a_home_directory_that_is_a_link_is_hidden_too(make_results, tmp_path, monkeypatch):
+    real = tmp_path / "disk/alice"
+    (real / "out/results").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(real)
+    monkeypatch.setenv("HOME", str(tmp_path / "link"))
+    (real / "out/results/config.yaml").write_text(f"data_dir: {real}/project/data")
+    failure = Failure(dataset="sod", method="gs", message=f"{real}/project/model.py, line 3")
+    results = make_results(real / "out", {"sod": ["mine", "gs"]}, failures=[failure])
+    page = rendered(results)
+    assert "alice" not in page
+    assert "~/project/model.py" in page
+    assert results.portable_config() == "data_dir: ~/project/data\n"

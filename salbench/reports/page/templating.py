@@ -9,6 +9,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from salbench.runs.portable import home_folders
+
 _FOLDER = Path(__file__).parent
 # The results may come from another machine, so this one's home is not the only one to look for.
 _USUAL_HOMES = (
@@ -43,8 +45,8 @@ def fill(template: str, **context: Any) -> str:
 
 
 def home_pattern() -> re.Pattern[str]:
-    own = str(Path.home()).rstrip("/")
-    homes = [*[re.escape(own)] * bool(own), *_USUAL_HOMES]
+    """Return a pattern that finds a home directory in any text."""
+    homes = [*map(re.escape, home_folders()), *_USUAL_HOMES]
     return re.compile(rf"(?<![\w.~-])(?:{'|'.join(homes)})(?![\w-]|\.\w)")
 
 
