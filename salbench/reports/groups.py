@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salbench.reports.images import ranking_metric
+from salbench.reports.user_files import number_in
 from salbench.reports.view import View
 from salbench.runs.estimates import Estimate, means_of
 
@@ -74,6 +75,13 @@ def group_note(view: View, dataset: str) -> str:
     return f"{note}."
 
 
+def group_in_words(grouping: Grouping, group: str) -> str:
+    """Name a group for a sentence, in which a bare "0" would read as a count of images."""
+    if grouping.title == _TITLES["objects"]:
+        return {"0": "no object", "1": "1 object"}.get(group, f"{group} objects")
+    return group if group == "no object" else f"{grouping.title} {group}"
+
+
 def group_sizes(view: View, grouping: Grouping, metric: str) -> dict[str, int]:
     """How many images of each group have a score."""
     own = [view.own(grouping.dataset, method, metric) for method in view.methods(grouping.dataset)]
@@ -103,16 +111,27 @@ def _known(view: View, dataset: str) -> dict[str, Groups]:
 def _given(groups: dict[str, list[int]]) -> Groups:
     """Words stay in the file's order, and numbers go in their own."""
     images = {name: np.unique(indices) for name, indices in groups.items()}
-    if not all(re.fullmatch(r"[+-]?\d*\.?\d+(e[+-]?\d+)?", name) for name in groups):
+    if not (numbers := _as_numbers(list(groups))):
         return images
     if len(groups) <= _MOST_NUMBERS:
-        return {name: images[name] for name in sorted(groups, key=float)}
+        return {name: images[name] for name in sorted(groups, key=numbers.__getitem__)}
     values = np.full(max(indices.max() for indices in images.values()) + 1, np.nan)
     for name, indices in images.items():
-        values[indices] = float(name)
+        values[indices] = numbers[name]
     return _between(
         values, sorted({float(f"{q:.4g}") for q in np.nanquantile(values, [0.25, 0.5, 0.75])})
     )
+
+
+def _as_numbers(names: list[str]) -> dict[str, float]:
+    """Return the number that each name stands for, or nothing unless all are clearly numbers."""
+    numbers = {name: float(number) for name in names if (number := number_in(name)) is not None}
+    with_comma = [name for name in names if "," in name]
+    # Beside 950, the comma of 1,200 may separate thousands, and 1.2 would be in the wrong group.
+    may_be_thousands = all(re.fullmatch(r"[1-9]\d{0,2}(,\d{3})?|0", name) for name in names)
+    if len(numbers) < len(names) or (may_be_thousands and 0 < len(with_comma) < len(names)):
+        return {}
+    return numbers
 
 
 def _between(values: np.ndarray, edges: list[float], *, scale: int = 1, unit: str = "") -> Groups:

@@ -1,8 +1,9 @@
 """The tables that a user adds to a report: scores quoted from papers, and attributes of images."""
 
+import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,8 @@ from salbench.runs.record import ReportSettings, RunRecord
 
 Row = tuple[int, dict[str, str]]  # a line's number, and its cells by heading
 _BLANK = re.compile(r"[-–—−]*|n/?a|nan", re.IGNORECASE)
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?")
+_NOT_SCORES = ("method", "dataset", "source")
 
 
 class Quote(NamedTuple):
@@ -48,6 +50,15 @@ class Attributes:
     remarks: list[str] = field(default_factory=list)
 
 
+def number_in(text: str) -> Decimal | None:
+    """Return the number in a cell, such as 0.882, 0,882 or 8.82E-01, or None if it holds none."""
+    text = text.replace("−", "-")
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = Decimal(text.replace(",", "."))
+    return number if math.isfinite(number) else None
+
+
 def check(settings: ReportSettings) -> None:
     """Refuse a file that is missing or malformed, before any work is spent."""
     if settings.table.quoted:
@@ -61,7 +72,7 @@ def quoted(settings: ReportSettings, record: RunRecord) -> Quoted:
     if not (path := settings.table.quoted):
         return Quoted()
     try:
-        scores = _quoted_scores(path)
+        scores, unused_columns = _quoted_scores(path)
     except InputError as error:
         return Quoted(remarks=[_left_out("The quoted rows", error, path)])
     found, datasets = Quoted(), _datasets_by_spelling(settings, record)
@@ -72,6 +83,9 @@ def quoted(settings: ReportSettings, record: RunRecord) -> Quoted:
             sources += [score.source] if score.source and score.source not in sources else []
     if others := sorted({s.dataset for s in scores if _dataset_key(s.dataset) not in datasets}):
         found.remarks.append(f"{path.name} quotes data sets not in this run: {', '.join(others)}.")
+    if unused_columns:
+        titles = ", ".join(unused_columns)
+        found.remarks.append(f"These columns of {path.name} are no metric, and left out: {titles}.")
     return found
 
 
@@ -113,13 +127,28 @@ def attributes(settings: ReportSettings, record: RunRecord) -> Attributes:
     return found
 
 
-def _quoted_scores(path: Path) -> list[QuotedScore]:
-    """A column per metric, or else the columns `metric` and `value`."""
+def _quoted_scores(path: Path) -> tuple[list[QuotedScore], list[str]]:
+    """Return the scores in a file, and the titles of its further columns, such as a year.
+
+    The file has a column per metric, or else the columns `metric` and `value`.
+    """
     metrics = {_plain(text): name for name, m in METRICS.items() for text in (m.label, name)}
+    rows = _read(path, "method", "dataset")
+    titles = [title for title in rows[0][1] if title not in _NOT_SCORES] if rows else []
+    has_a_score_per_line = "metric" in titles and "value" in titles
+    if has_a_score_per_line:
+        used = ["metric", "value"]
+    else:
+        # If no title is a metric, one is probably misspelt, and the loop below refuses it.
+        used = [title for title in titles if _plain(title) in metrics] or titles
     scores: dict[tuple[str, str, str], QuotedScore] = {}
-    for line, cells in _read(path, "method", "dataset"):
+    for line, cells in rows:
         where = f"{path}, line {line}"
-        for title, text in _titled_numbers(cells):
+        if has_a_score_per_line:
+            texts = {cells["metric"]: cells["value"]}
+        else:
+            texts = {title: cells[title] for title in used}
+        for title, text in texts.items():
             if (metric := metrics.get(_plain(title))) is None:
                 raise InputError(f"{where}: {title!r} is no metric; `salbench list` names them")
             if not _BLANK.fullmatch(text):
@@ -130,24 +159,13 @@ def _quoted_scores(path: Path) -> list[QuotedScore]:
                 first = scores.setdefault((row[0], _dataset_key(row[1]), metric), score)
                 if first.quote.value != score.quote.value:
                     raise InputError(f"{where}: line {first.line} gives another {metric} for this")
-    return list(scores.values())
-
-
-def _titled_numbers(cells: dict[str, str]) -> Iterator[tuple[str, str]]:
-    if {"metric", "value"} <= cells.keys():
-        yield cells["metric"], cells["value"]
-    else:
-        yield from (
-            item for item in cells.items() if item[0] not in ("method", "dataset", "source")
-        )
+    return list(scores.values()), [title for title in titles if title not in used]
 
 
 def _quote(text: str, metric: str, where: str) -> Quote:
-    text = text.replace("−", "-")
-    if not _NUMBER.fullmatch(text):
+    if (number := number_in(text)) is None:
         raise InputError(f"{where}: {metric} is {text!r}, which is not a number")
-    whole, _, decimals = text.replace(",", ".").partition(".")
-    value = float(f"{whole}.{decimals}")
+    value = float(number)
     lowest, highest = METRICS[metric].bounds
     if value > highest:
         raise InputError(
@@ -155,7 +173,8 @@ def _quote(text: str, metric: str, where: str) -> Quote:
         )
     if value < lowest:
         raise InputError(f"{where}: {metric} is {text}, but is at least {lowest:g}")
-    return Quote(value, len(decimals))
+    decimals = -int(number.as_tuple().exponent)
+    return Quote(value, max(decimals, 0))
 
 
 def _read(path: Path, *required: str) -> list[Row]:

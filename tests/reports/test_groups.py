@@ -85,3 +85,24 @@ def test_table_and_plot_give_the_means_of_own_scores(make_results, tmp_path):
     assert "do not average" in table.notes[1]
     rows = plots.groups(Figure().subplots(), results, "sod", "objects")
     assert [row["value"] for row in rows] == [e.value for row in table.rows for e in row[1:]]
+
+
+def groups_by_depth(make_results, folder, values):
+    lines = [f"{number:04};{value}" for number, value in enumerate(values)]
+    (folder / "groups.csv").write_text("\n".join(["image;depth", *lines]))
+    results = make_results(folder, {"sod": ["a"]}, images=len(values), maps=False)
+    (grouping,) = groupings(
+        View.of(results, ReportSettings(groups={"file": folder / "groups.csv"})), "sod"
+    )
+    return {name: images.tolist() for name, images in grouping.groups.items()}
+
+
+@pytest.mark.parametrize("pattern", ["0,{:02}", "{}E-02"])
+def test_numbers_give_the_same_groups_however_they_are_written(make_results, tmp_path, pattern):
+    usual = groups_by_depth(make_results, tmp_path, [n / 100 for n in range(20)])
+    assert len(usual) == 4
+    assert groups_by_depth(make_results, tmp_path, [pattern.format(n) for n in range(20)]) == usual
+
+
+def test_a_comma_that_may_separate_thousands_is_no_decimal_mark(make_results, tmp_path):
+    assert list(groups_by_depth(make_results, tmp_path, ["950", "1,200"])) == ["950", "1,200"]

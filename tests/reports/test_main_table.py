@@ -147,6 +147,8 @@ def test_quoted_rows_stand_apart_and_change_no_mark(results, tmp_path, content):
         ("method,dataset,mea\na,sod,0.1", "'mea' is no metric"),
         ("method,dataset,max_f\na,sod,91.2", "percentage"),
         ("method,dataset,mae\na,sod,0,1", "line 2 has more cells"),
+        ("method,dataset,mae\na,sod,-0.1", "at least 0"),
+        ("method,dataset,nss\na,sod,1e999", "not a number"),
         ("method,dataset,mae\na,sod,good", "not a number"),
         ("method,dataset,mae\na,sod,0.1\na,SOD,0.2", "line 2 gives another mae"),
     ],
@@ -203,3 +205,11 @@ def test_settings_are_overridden_key_by_key_within_sections():
     reopened = ReportSettings.model_validate_json(stored.model_dump_json())
     merged = reopened.overridden_by(ReportSettings(table={"digits": 2}))
     assert merged == ReportSettings(highlight="a", table={"digits": 2, "mean_rank": True})
+
+
+def test_quoted_rows_may_have_exponents_and_further_columns(results, tmp_path):
+    (tmp_path / "q.csv").write_text("method,year,dataset,max_f,mae,mea\nZ,2020,sod,8.82E-01,5e-2,1")
+    table = main(results, quoted=tmp_path / "q.csv", metrics=["max_f", "mae"])
+    assert texts(table)[-1][-2:] == ["0.882", "0.05"]
+    view = View.of(results, ReportSettings(table={"quoted": tmp_path / "q.csv"}))
+    assert view.remarks() == ["These columns of q.csv are no metric, and left out: year, mea."]
