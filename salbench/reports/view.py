@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -187,10 +188,24 @@ class View:
         return {method: np.array(t.seconds) for method, t in timed.items() if not t.disturbed}
 
     def stem(self, *parts: str) -> str:
-        """As `file_stem`, but the last part, a data set, keeps its capitals where that is safe."""
-        name, spellings = "-".join(parts), [dataset.lower() for dataset in self.record.datasets]
-        plain = file_stem(name.lower()) == name.lower() and spellings.count(parts[-1].lower()) == 1
-        return name if plain else file_stem(name)
+        """Return the name of a table's or figure's files, such as `pr-PASCAL-S`.
+
+        It keeps its capitals, unless the run has another name that differs only in those: some
+        file systems would take the two files for one. Then it gets a digest from `file_stem`.
+        """
+        name = "-".join(parts)
+        has_symbols = file_stem(name.lower()) != name.lower() or not name.isascii()
+        if has_symbols or self._names_alike_but_for_case.intersection(parts):
+            return file_stem(name)
+        return name
+
+    @cached_property
+    def _names_alike_but_for_case(self) -> set[str]:
+        found = set()
+        for names in (self.record.datasets, self.record.methods, self.record.sweeps):
+            counts = Counter(name.lower() for name in names)
+            found |= {name for name in names if counts[name.lower()] > 1}
+        return found
 
     def named(self, key: str, usual: str, signs: str = "") -> Label:
         """What the settings print for a method, data set, metric or title."""

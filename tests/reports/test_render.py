@@ -12,6 +12,7 @@ from salbench.reports.render import render
 from salbench.reports.terminal import summary_tables
 from salbench.runs import stored
 from salbench.runs.record import Failure, ReportSettings, SweepRecord, Timing
+from salbench.runs.report_files import LEDGER, ReportFiles
 from salbench.runs.results import Cell
 
 RUNS = {"toronto": ["qian2013", "center"], "ecssd": ["zhai2021", "mr", "zhai2021-corrected"]}
@@ -218,3 +219,15 @@ def test_command_names_a_mistake_in_one_line(stored_run, capsys, section, named)
     assert main(["report", str(stored_run), "--config", str(config)]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert named in line and "paper.yaml" in line
+
+
+def test_file_names_have_a_digest_only_to_stay_distinct_and_are_foreseen(make_results, tmp_path):
+    datasets = ["PASCAL-S", "SOD", "sod"]
+    results = make_results(tmp_path, dict.fromkeys(datasets, ["zhai2021", "gs"]), images=3)
+    paths = render(results, ReportSettings(formats=["svg"]))
+    names = [str(path.relative_to(tmp_path)) for path in paths]
+    assert {"figures/pr-PASCAL-S.svg", "tables/scores-PASCAL-S-zhai2021.tex"} <= set(names)
+    assert len({name.lower() for name in names}) == len(names)
+    # Without the ledger, only the pattern of names can foresee the files.
+    (tmp_path / LEDGER).unlink()
+    assert sorted(ReportFiles(tmp_path).foreseen(datasets)) == sorted(names)

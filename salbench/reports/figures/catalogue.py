@@ -17,7 +17,7 @@ from salbench.reports.groups import groupings
 from salbench.reports.tables.latex import figure_float
 from salbench.reports.tables.spreadsheets import csv_bytes
 from salbench.reports.variants import ablations, base_label, sweeps
-from salbench.reports.view import Section, View, file_stem
+from salbench.reports.view import Section, View
 
 _CURVE_TITLES: dict[CurveKind, str] = {
     "pr": "Precision against recall",
@@ -57,12 +57,12 @@ def recipes(view: View) -> Iterator[FigureRecipe]:
             yield FigureRecipe(name, title, ("stages",), layouts.exhibit, (method,))
     for ablation in ablations(view):
         if ablation.base in view.scored(ablation.dataset) and len(ablation.variants) > 1:
-            name = file_stem("ablation", ablation.base, ablation.dataset)
+            name = view.stem("ablation", ablation.base, ablation.dataset)
             title = f"Ablations of {view.label(ablation.base)}"
             yield FigureRecipe(name, title, ("variants",), layouts.ablation, (ablation,))
     for sweep in sweeps(view):
         title = f"{base_label(view, sweep.base)} by {' and '.join(sweep.parameters)}"
-        name = file_stem("sweep", sweep.name, sweep.dataset)
+        name = view.stem("sweep", sweep.name, sweep.dataset)
         yield FigureRecipe(name, title, ("variants",), layouts.sweep, (sweep,))
 
 
@@ -76,7 +76,7 @@ def _dataset_recipes(view: View, dataset: str) -> Iterator[FigureRecipe]:
         name: str, title: str, layout: Callable[..., layouts.Drawn], *more: Any
     ) -> FigureRecipe:
         return FigureRecipe(
-            file_stem(name, dataset), title, ("dataset", dataset), layout, (dataset, *more)
+            view.stem(name, dataset), title, ("dataset", dataset), layout, (dataset, *more)
         )
 
     for kind, title in _CURVE_TITLES.items():

@@ -6,7 +6,7 @@ import numpy as np
 
 from salbench.reports.figures.finished import Finished
 from salbench.reports.figures.looks import CURVES, CurveKind, style_of
-from salbench.reports.view import View, file_stem
+from salbench.reports.view import View
 
 _KINDS: dict[str, tuple[CurveKind, ...]] = {"fixations": ("roc",), "objects": ("pr", "f")}
 _MOST_POINTS = 1024
@@ -18,7 +18,7 @@ def curves(view: View, dataset: str, figures: list[Finished]) -> dict[str, Any]:
     paths = [path for figure in figures for path in figure.paths]
     plots = []
     for kind in _KINDS[view.record.datasets[dataset].kind]:
-        axes, name = CURVES[kind], file_stem(kind, dataset)
+        axes, name = CURVES[kind], view.stem(kind, dataset)
         if stored and all(axes.y in arrays for arrays in stored):
             lines = [_line(arrays[axes.x], arrays[axes.y], kind) for arrays in stored]
             plots.append(

@@ -11,7 +11,7 @@ from salbench.reports.page.templating import fill
 from salbench.reports.scorecard.card import Scorecard
 from salbench.reports.scorecard.evidence import RULES
 from salbench.reports.tables.table import Table
-from salbench.reports.view import Section, View, file_stem
+from salbench.reports.view import Section, View
 
 _TITLES = {
     "main": "Results",
@@ -51,7 +51,7 @@ def page(
         rules=RULES,
         parts=_parts(view, tables, [figure for figure in figures if figure.name not in replaced]),
         plots=plots,
-        folded={file_stem(name, dataset) for dataset in gallery.lists for name in _GRIDS},
+        folded={view.stem(name, dataset) for dataset in gallery.lists for name in _GRIDS},
         sampled={
             name: number
             for number, (name, lists) in enumerate(gallery.lists.items())

@@ -23,7 +23,7 @@ from salbench.reports.tables.main import main_tables
 from salbench.reports.tables.table import Column, Entry, Table
 from salbench.reports.tables.times import time_table
 from salbench.reports.variants import Ablation, Sweep, ablations, base_label, sweeps
-from salbench.reports.view import CENTER_BIAS, Section, View, file_stem, metric_label
+from salbench.reports.view import CENTER_BIAS, Section, View, metric_label
 from salbench.runs.estimates import Estimate
 
 _FITTED_VALUES = {
@@ -60,7 +60,7 @@ def tables_by_section(view: View) -> dict[Section, list[Table]]:
 
 def scores_table(view: View, dataset: str, protocol: str) -> Table:
     metrics = columns_with_bias(view, dataset, view.metrics(dataset, protocol))
-    name, title = file_stem("scores", dataset, protocol), f"Scores on {view.dataset_label(dataset)}"
+    name, title = view.stem("scores", dataset, protocol), f"Scores on {view.dataset_label(dataset)}"
     return _by_metric(view, name, title, dataset, protocol, metrics)
 
 
@@ -68,7 +68,7 @@ def auc_table(view: View, dataset: str) -> Table:
     """Qian et al.'s table 1."""
     metrics = ["auc", "auc_sd", *(["sauc"] if "sauc" in view.metrics(dataset) else []), CENTER_BIAS]
     title = f"Mean and standard deviation of AUC on {view.dataset_label(dataset)}"
-    return _by_metric(view, file_stem("auc", dataset), title, dataset, None, metrics, digits=4)
+    return _by_metric(view, view.stem("auc", dataset), title, dataset, None, metrics, digits=4)
 
 
 def _by_metric(
@@ -229,7 +229,7 @@ def ablation_table(view: View, ablation: Ablation) -> Table:
                 row.append(change)
     change_note = ["Δ: the mean paired difference from the default."] if paired else []
     return Table(
-        file_stem("ablation", base, dataset),
+        view.stem("ablation", base, dataset),
         f"Ablations of {base_label(view, base)} on {view.dataset_label(dataset)}",
         columns,
         rows,
@@ -247,7 +247,7 @@ def ablation_table(view: View, ablation: Ablation) -> Table:
 def sweep_table(view: View, sweep: Sweep) -> Table:
     metrics, first = view.metrics(sweep.dataset)[:3], list(sweep.points)[:1]
     return Table(
-        file_stem("sweep", sweep.name, sweep.dataset),
+        view.stem("sweep", sweep.name, sweep.dataset),
         f"{base_label(view, sweep.base)} by {' and '.join(sweep.parameters)} "
         f"on {view.dataset_label(sweep.dataset)}",
         [*(Column(p, p) for p in sweep.parameters), *(Column.of(m, digits=4) for m in metrics)],
