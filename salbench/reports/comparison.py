@@ -4,8 +4,9 @@ import json
 from dataclasses import asdict
 
 from salbench.metrics.catalogue import METRICS
-from salbench.regression.comparison import TOLERANCE, Comparison, MethodChange, MetricChange
+from salbench.regression.comparison import Comparison, MethodChange, MetricChange
 from salbench.reports.tables.markdown import escape
+from salbench.reports.view import metric_heading, metric_label
 
 COLUMNS = (
     "Metric",
@@ -51,13 +52,15 @@ def losses(comparison: Comparison) -> list[str]:
 
 def severity(metric: MetricChange) -> float:
     """How many tolerances worse it got; 0 unless that is the verdict."""
-    is_worse = metric.judgement.verdict == "worse"
-    return is_worse * abs(metric.judgement.change) / (metric.tolerance or TOLERANCE)
+    if metric.judgement.verdict != "worse":
+        return 0
+    return abs(metric.judgement.change) / (metric.tolerance or METRICS[metric.metric].tolerance)
 
 
 def _loss(change: MethodChange, metric: MetricChange) -> str:
     has_several = len({each.protocol for each in change.metrics}) > 1
-    name = metric.metric + f" ({metric.protocol})" * has_several
+    label = metric_label(metric.metric)
+    name = f"{label} ({metric.protocol})" if has_several else label
     size = metric.judgement.change
     return (
         f"{name} of {title(change)} {'rose' if size > 0 else 'fell'} by {abs(size):.4f} "
@@ -98,7 +101,7 @@ def is_unchanged(change: MethodChange) -> bool:
 def row(change: MetricChange) -> list[str]:
     judged = change.judgement
     return [
-        f"{change.metric} {'↑' if METRICS[change.metric].higher_is_better else '↓'}",
+        metric_heading(change.metric),
         change.protocol,
         f"{change.base:.4f}",
         f"{change.new:.4f}",

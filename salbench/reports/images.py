@@ -45,16 +45,28 @@ def samples(view: View, dataset: str, count: int) -> tuple[list[str], str]:
     if winner and winner in view.scored(dataset) and rivals:
         gains = _merit(view, dataset, winner, metric) - np.fmax.reduce(rivals)
         if picked := _rising(-gains)[:count]:
-            return [images[index] for index in picked], (
-                f"Picked as the images where {view.label(winner)} gains most in "
-                f"{metric_label(metric)} over the best of the others, so they are not typical."
-            )
+            sentence = _gains_sentence(view.label(winner), metric, gains[picked])
+            return [images[index] for index in picked], sentence
     known = [merit for merit in merits.values() if not np.isnan(merit).all()]
     if not (easy_first := _rising(-np.mean(known, axis=0)) if known else []):
         return images[:count], ""
     count = min(count, len(easy_first))
     picked = [easy_first[int((k + 0.5) * len(easy_first) / count)] for k in range(count)]
     return [images[i] for i in picked], "Images run from easy to hard, by the methods' mean score."
+
+
+def _gains_sentence(method: str, metric: str, gains: np.ndarray) -> str:
+    """Say how a grid's images were picked, given the method's gain on each, the largest first."""
+    over_others = f"in {metric_label(metric)} over the best of the others"
+    wins = np.count_nonzero(gains > 0)
+    if wins == 0:
+        return f"{method} gains on no image {over_others}. These are where it comes closest."
+    sentence = (
+        f"Picked as the images where {method} gains most {over_others}, so they are not typical."
+    )
+    if wins < len(gains):
+        return f"{sentence} It gains on only {wins} of them, and on no other image."
+    return sentence
 
 
 def stored_map(view: View, dataset: str, method: str, image: str) -> np.ndarray | None:

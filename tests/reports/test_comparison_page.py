@@ -46,9 +46,10 @@ def captions(*sides, metric):
 
 def test_the_headline_names_what_got_worse_where_and_by_how_much(sides):
     comparison = compare(*sides[:2])
-    expected = "Regression: max_f of mine on sod fell by 0.0500 (0.8000 to 0.7500), and 1 more"
+    expected = "Regression: Max F of mine on sod fell by 0.0500 (0.8000 to 0.7500), and 1 more"
     assert headline(comparison) == json.loads(to_json(comparison))["headline"] == expected
-    assert "- mae of mine on sod rose by 0.0200 (0.1000 to 0.1200)" in to_markdown(comparison)
+    assert "- MAE of mine on sod rose by 0.0200 (0.1000 to 0.1200)" in to_markdown(comparison)
+    assert "| Max F ↑ " in to_markdown(comparison)
     assert headline(compare(sides[1], sides[0])) == "No regression"
     assert str(sides[0].parent) not in to_html(comparison)
 

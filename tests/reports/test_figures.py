@@ -1,4 +1,5 @@
 import io
+import re
 from itertools import combinations
 
 import matplotlib.style
@@ -11,10 +12,12 @@ from PIL import Image
 
 from salbench.algorithms.catalogue import METHODS
 from salbench.errors import InputError
-from salbench.reports.figures import limits, pictures, plots, variant_plots
+from salbench.reports import images
+from salbench.reports.figures import layouts, limits, pictures, plots, variant_plots
 from salbench.reports.figures.catalogue import finish, recipes
 from salbench.reports.figures.looks import style_of
 from salbench.reports.figures.style import RC
+from salbench.reports.groups import groupings
 from salbench.reports.view import View
 from salbench.runs.record import ReportSettings, SweepRecord
 from salbench.runs.results import Cell
@@ -276,3 +279,25 @@ def test_best_and_worst_respect_the_metrics_direction(results, ax, dataset, meth
 def test_asking_for_what_the_run_lacks_is_an_input_error(results, ax, draw):
     with pytest.raises(InputError):
         draw(ax, results)
+
+
+@pytest.mark.parametrize(
+    ("wins", "said"),
+    [
+        (0, "ours gains on no image"),
+        (2, "gains on only 2 of them"),
+        (4, "so they are not typical.$"),
+    ],
+)
+def test_a_grid_of_gains_says_on_how_many_images_there_are_any(make_results, tmp_path, wins, said):
+    results = make_results(tmp_path, {"sod": ["theirs", "ours"]}, maps=False)
+    results.own[Cell("sod", "ours", "zhai2021")]["mae"][:] = [0.01] * wins + [0.5] * (12 - wins)
+    view = View.of(results, ReportSettings(grid={"gains": "ours"}))
+    assert re.search(said, images.samples(view, "sod", 4)[1])
+
+
+def test_a_group_that_is_too_small_to_plot_is_named_in_words(make_results, tmp_path):
+    counts = {"sod": {"objects": np.array([0] + [1] * 6 + [2] * 5)}}
+    view = View.of(make_results(tmp_path, {"sod": ["a"]}, maps=False, attributes=counts))
+    paper, _ = layouts.groups(view, groupings(view, "sod")[0])
+    assert "Groups with too few images to plot: no object." in paper.notes

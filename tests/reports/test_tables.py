@@ -186,6 +186,7 @@ def test_only_undisturbed_times_taken_alike_are_ranked(make_results, tmp_path):
     ]
     assert table.sections == {0: "CPU time, one thread", 3: "Wall time, one thread, on cuda:0"}
     assert [cell.text for cell in table.shown()[3][2:]] == ["900", "2.50", "cuda:0"]
+    assert (table.shown()[0][2].text, table.shown()[0][2].sign) == ("100", "?")
     assert list(view.seconds("sod")) == ["mc", "wctr"]
     rows = {row["method"]: row for row in rows_of(timings_csv(view))}
     assert (rows["net"]["clock"], rows["net"]["load_seconds"]) == ("wall", "2.5")
@@ -207,3 +208,15 @@ def test_checkpoints_are_shown_by_their_number(make_results, tmp_path, files, he
     table = sweep_table(view, sweeps(view)[0])
     assert (table.columns[0].title, [row[0] for row in table.rows]) == (heading, shown)
     assert table.rows[-1][1].value == view.results.score("sod", "net+0", "mae")
+
+
+def test_built_in_methods_alone_get_only_seconds(make_results, tmp_path):
+    timing = Timing(dataset="sod", method="gs", seconds=[0.1], machine="m", images_per_second=10)
+    view = View.of(make_results(tmp_path, {"sod": ["gs"]}, timings=[timing], maps=False))
+    assert [column.title for column in time_table(view, "objects").columns] == ["Method", "SOD"]
+
+
+def test_latex_says_for_which_width_it_was_set():
+    table = table_of(["a"], [0.1])
+    assert "% Set for a width of 3.4 in (86 mm)." in to_latex(table, size="single")
+    assert "% Set for a width of 6.875 in (175 mm)." in to_latex(table, inches=6.875)

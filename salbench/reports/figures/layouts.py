@@ -12,7 +12,7 @@ from salbench.reports.figures.drawing import Rows
 from salbench.reports.figures.looks import CURVES, CurveKind
 from salbench.reports.figures.paper_figure import PaperFigure
 from salbench.reports.figures.style import SMALL, literal
-from salbench.reports.groups import Grouping, group_metrics, group_note
+from salbench.reports.groups import Grouping, group_in_words, group_metrics, group_note
 from salbench.reports.tables.times import DISTURBED, clock_of
 from salbench.reports.variants import Ablation, Sweep, base_label
 from salbench.reports.view import View, metric_heading, metric_label
@@ -84,7 +84,8 @@ def groups(view: View, grouping: Grouping) -> Drawn:
     methods = view.methods(dataset, metrics[0])
     notes = [group_note(view, dataset), _INTERVALS]
     if small := [group for group in grouping.groups if group not in plots.plotted(grouping)]:
-        notes.append(f"Too few images to plot: {', '.join(small)}.")
+        names = "; ".join(group_in_words(grouping, group) for group in small)
+        notes.append(f"Groups with too few images to plot: {names}.")
     paper = paper_figure_for(view, [dataset], methods, *notes, metrics=metrics)
     axes, rows = paper.panels(len(metrics), 1), []
     for ax, metric in zip(axes, metrics, strict=True):

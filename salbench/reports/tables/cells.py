@@ -8,6 +8,10 @@ from salbench.runs.estimates import Estimate
 
 METHOD = Column("Method", "method")
 _BIAS_NOTE = "Centre bias: the AUC of the method's mean map of noise images; 0.5 is none."
+IG_EXPLAINED_NOTE = (
+    "IG explained: how much of the way from the centre bias (0) to the other observers (1) a "
+    "method goes, in log-likelihood. Below 0 it predicts less than the centre bias alone."
+)
 
 
 def score_entry(
@@ -37,7 +41,10 @@ def columns_with_bias(view: View, dataset: str, metrics: Sequence[str]) -> list[
 
 def metric_notes(view: View, datasets: Sequence[str], metrics: Sequence[str]) -> list[str]:
     measured = any(view.record.center_bias.get(dataset) for dataset in datasets)
-    return [_BIAS_NOTE] if CENTER_BIAS in metrics and measured else []
+    notes = [_BIAS_NOTE] if CENTER_BIAS in metrics and measured else []
+    if "ig_explained" in metrics:
+        notes.append(IG_EXPLAINED_NOTE)
+    return notes
 
 
 def position(method: str | None, methods: list[str]) -> int | None:

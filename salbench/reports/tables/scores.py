@@ -23,7 +23,7 @@ from salbench.reports.tables.main import main_tables
 from salbench.reports.tables.table import Column, Entry, Table
 from salbench.reports.tables.times import time_table
 from salbench.reports.variants import Ablation, Sweep, ablations, base_label, sweeps
-from salbench.reports.view import CENTER_BIAS, Section, View, metric_label
+from salbench.reports.view import CENTER_BIAS, Section, View, higher_is_better, metric_label
 from salbench.runs.estimates import Estimate
 
 _FITTED_VALUES = {
@@ -223,7 +223,14 @@ def ablation_table(view: View, ablation: Ablation) -> Table:
         for row, method in zip(rows, methods, strict=True):
             row.append(view.estimate(dataset, method, metric))
         if paired:
-            columns.append(Column(f"Δ {metric_label(metric)}", f"{metric}_change", "+.4f"))
+            columns.append(
+                Column(
+                    f"Δ {metric_label(metric)}",
+                    f"{metric}_change",
+                    "+.4f",
+                    sorts_highest_first=higher_is_better(metric),
+                )
+            )
             changes = [None, *view.differences(dataset, variants, base, metric)]
             for row, change in zip(rows, changes, strict=True):
                 row.append(change)

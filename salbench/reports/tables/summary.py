@@ -1,4 +1,4 @@
-"""Every number of a run in long form, for scripts."""
+"""A run's scores and times in long form, for scripts."""
 
 from collections.abc import Iterator
 from typing import Any

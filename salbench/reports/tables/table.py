@@ -43,6 +43,7 @@ class Column:
     prose: bool = False  # long enough to need wrapping
     span: str = ""  # the title that it shares with its neighbours, such as their data set
     leading_zero: bool = True
+    sorts_highest_first: bool | None = None  # where the best is, if its values are not ranked
 
     @classmethod
     def of(cls, metric: str, digits: int | None = None) -> "Column":
@@ -97,6 +98,8 @@ class Table:
     sections: dict[int, str] = field(default_factory=dict)  # first row -> its title, or ""
     marks: Sequence[str] = ("bold", "underline")  # of the best, the second best, ...
     extra: dict[str, list[Any]] = field(default_factory=dict)  # columns that only CSV has
+    # Where rows hold different metrics: those in which the lowest value is the best.
+    lower_is_better_rows: Sequence[int] = ()
 
     @property
     def has_prose(self) -> bool:

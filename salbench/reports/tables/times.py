@@ -28,7 +28,7 @@ def images_per_second(timing: Timing) -> float | None:
 
 def time_entry(timing: Timing, *, ranked: bool = True, interval: bool = True) -> Qualified:
     estimate = mean_of(np.array(timing.seconds)) if interval else Estimate(fmean(timing.seconds))
-    return Qualified(estimate, DISTURBED_SIGN * timing.disturbed, ranked and not timing.disturbed)
+    return Qualified(estimate, _sign_of(timing), ranked and not timing.disturbed)
 
 
 def time_table(view: View, kind: str) -> Table:
@@ -63,11 +63,17 @@ def time_table(view: View, kind: str) -> Table:
     ]
     notes = [f"Latency after warm-up: {clocks[0]}."] if len(clocks) == 1 else []
     notes += ["Latency after warm-up. Only the first group is ranked."] * (len(clocks) > 1)
-    # A model is expected to come with these, and the papers' own tables have none.
-    if len(clocks) > 1 or any(_is_a_model(view, timing) for timing in timings):
+    # A user's model is expected to come with these, and the papers' own tables have none.
+    if any(not view.record.methods[timing.method].built_in for timing in timings):
         titles = ["Images/s" + f", {title}" * (len(places) > 1) for title in places.values()]
         columns += [
-            Column(t, t.replace("Images/s", "images_per_second"), "significant") for t in titles
+            Column(
+                t,
+                t.replace("Images/s", "images_per_second"),
+                "significant",
+                sorts_highest_first=True,
+            )
+            for t in titles
         ]
         columns += [Column("Load (s)", "load_seconds", "significant"), Column("Device", "device")]
         for row, timed in zip(rows, by_row.values(), strict=True):
@@ -99,14 +105,18 @@ def time_table(view: View, kind: str) -> Table:
     )
 
 
-def _is_a_model(view: View, timing: Timing) -> bool:
-    return bool(timing.images_per_second) or not view.record.methods[timing.method].built_in
-
-
 def _model_entries(timings: list[Timing | None]) -> list[Entry]:
+    """Return a method's images a second on each data set, its load time and its device."""
     first = next(filter(None, timings))
-    numbers = [
-        *(images_per_second(timing) if timing else None for timing in timings),
-        first.load_seconds,
-    ]
-    return [*(None if number is None else Estimate(number) for number in numbers), first.device]
+    load = None if first.load_seconds is None else Estimate(first.load_seconds)
+    return [*map(_speed_entry, timings), load, first.device]
+
+
+def _speed_entry(timing: Timing | None) -> Entry:
+    if timing is None or (speed := images_per_second(timing)) is None:
+        return None
+    return Qualified(Estimate(speed), _sign_of(timing))
+
+
+def _sign_of(timing: Timing) -> str:
+    return DISTURBED_SIGN if timing.disturbed else ""

@@ -3,6 +3,7 @@
 from salbench.reports.tables.latex.layout import PADDING, Layout, Piece, floats, lay_out
 from salbench.reports.tables.latex.text import escape, typeset
 from salbench.reports.tables.table import COLOURS, Column, Shown, Table, spans_of
+from salbench.runs.report_settings import WIDTHS
 
 _MARKS = {"bold": r"\textbf", "underline": r"\underline", "italic": r"\textit"} | {
     name: rf"\textcolor[HTML]{{{code[1:].upper()}}}" for name, code in COLOURS.items()
@@ -18,7 +19,7 @@ def to_latex(table: Table, *, size: str = "double", inches: float | None = None)
     environment = "table*" if size == "double" else "table"
     small_notes = rf"{_SIZES[7]}\raggedright {escape(' '.join([*table.notes, table.key]))}"
     packages = "booktabs,xcolor" if COLOURS.keys() & table.marks else "booktabs"
-    lines = [rf"% Needs \usepackage{{{packages}}}."]
+    lines = [rf"% Needs \usepackage{{{packages}}}.", _width_comment(table, inches or WIDTHS[size])]
     for number, pieces in enumerate(floats(table, layout), 1):
         title = typeset(table.title) + " (continued)" * (number > 1)
         tabulars = ["\n".join(_tabular(table, piece, layout)) for piece in pieces]
@@ -34,6 +35,15 @@ def to_latex(table: Table, *, size: str = "double", inches: float | None = None)
             "",
         ]
     return "\n".join(lines)
+
+
+def _width_comment(table: Table, inches: float) -> str:
+    if table.has_prose:
+        return f"% Stretches to any width from {WIDTHS['lncs']:g} in."
+    return (
+        f"% Set for a width of {inches:g} in ({inches * 25.4:.0f} mm). "
+        "For another, give salbench's report.size or report.width."
+    )
 
 
 def figure_float(name: str, caption: str, *, wide: bool) -> str:
