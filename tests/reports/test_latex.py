@@ -80,3 +80,11 @@ def test_every_table_fits_with_awkward_names(make_results, tmp_path, size, docum
     sources = [to_latex(table, size=size) for table in [*tables, *Scorecard.of(view).tables]]
     text = compiled(tmp_path, document_class, sources)
     assert "b & 50%" in text and "input{x}" in text
+
+
+def test_a_papers_own_scores_keep_their_columns(make_results, tmp_path):
+    results = make_results(tmp_path, {"toronto": ["qian2013"]}, maps=False)
+    (headline,) = Scorecard.of(View.of(results)).headlines
+    source = to_latex(headline.table)
+    assert "Score & Published & Measured & Verdict" in source
+    assert "Toronto, AUC & 0.8449 & " in source

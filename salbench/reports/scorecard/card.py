@@ -1,6 +1,6 @@
 """The scorecard as tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,11 +11,13 @@ from salbench.reports.scorecard.published import DATASET_LABELS, PAPERS, ZHAI
 from salbench.reports.scorecard.verdicts import ClaimCheck, check_claims
 from salbench.reports.tables.markdown import escape, to_markdown
 from salbench.reports.tables.table import Column, Entry, Table
-from salbench.reports.view import View, metric_label
+from salbench.reports.view import View, higher_is_better, metric_label
 from salbench.runs.estimates import Estimate
 
 _DATASET = Column("Data set", "dataset")
 _METHOD = Column("Method", "method")
+_PUBLISHED = Column("Published", "published", ".4f", sorts_highest_first=True)
+_OURS = Column("Ours", "ours", ".4f", sorts_highest_first=True)
 _OUTCOME = [Column("Verdict", "verdict"), Column("Remarks", "remarks", prose=True)]
 _ZHAI_READ_AS = (
     "The paper's MSRA is taken to be MSRA10K, and its precision and F to be at the adaptive "
@@ -34,6 +36,8 @@ class Headline(NamedTuple):
     table: Table
     claims: dict[Verdict, int]
     claims_table: str
+    corrected: dict[Verdict, int]  # the measured scores of the reading nearest the paper
+    scores_table: str
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Scorecard:
                 check_times(evidence),
             )
             details += [
-                _scores(evidence, scores),
+                scored := _scores(evidence, scores),
                 claimed := _claims(evidence, claims),
                 _times(evidence, times),
             ]
@@ -69,8 +73,11 @@ class Scorecard:
             }
             counts[paper.citation] = verdicts
             if any(check.ours for check in own):
-                tally = {v: n for v in VERDICTS if (n := verdicts["Its claims"].count(v))}
-                headlines.append(Headline(_headline(evidence, own), tally, claimed.name))
+                corrected = _counted(
+                    [c.verdict for c in scores if c.ours and c.method in paper.readings[1:]]
+                )
+                table, tally = _headline(evidence, own, corrected), _counted(verdicts["Its claims"])
+                headlines.append(Headline(table, tally, claimed.name, corrected, scored.name))
         all_built_in = all(method.built_in for method in view.record.methods.values())
         names = [paper.method for paper in papers]
         return cls(names, headlines, details, counts, bool(headlines) and all_built_in)
@@ -111,12 +118,20 @@ class Scorecard:
         )
 
 
-def _headline(evidence: Evidence, checks: list[ScoreCheck]) -> Table:
+def _counted(verdicts: list[Verdict]) -> dict[Verdict, int]:
+    return {verdict: verdicts.count(verdict) for verdict in VERDICTS if verdict in verdicts}
+
+
+def _lower_is_better_rows(checks: list[ScoreCheck]) -> list[int]:
+    return [row for row, check in enumerate(checks) if not higher_is_better(check.metric)]
+
+
+def _headline(evidence: Evidence, checks: list[ScoreCheck], corrected: dict[Verdict, int]) -> Table:
     measured = [check for check in checks if check.ours]
     columns = [
-        Column("Score", "score", prose=True),
-        Column("Published", "published", ".4f"),
-        Column("Measured", "ours", ".4f"),
+        Column("Score", "score"),
+        _PUBLISHED,
+        replace(_OURS, title="Measured"),
         Column("Verdict", "verdict"),
     ]
     rows: list[list[Entry]] = [
@@ -133,9 +148,14 @@ def _headline(evidence: Evidence, checks: list[ScoreCheck]) -> Table:
         notes.append(f"Not run: {', '.join(f'{name} ({gap})' for name, gap in gaps.items())}.")
     if evidence.paper is ZHAI:
         notes.append(_ZHAI_IS_TUNED)
+    if corrected:
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in corrected.items())
+        notes.append(f"The corrected reading is nearest the paper. Its scores: {tally}.")
     paper = evidence.paper
     name, title = f"scorecard-{paper.method}-headline", f"{paper.citation}: its own scores"
-    return Table(name, title, columns, rows, notes)
+    return Table(
+        name, title, columns, rows, notes, lower_is_better_rows=_lower_is_better_rows(measured)
+    )
 
 
 def _subject(check: ScoreCheck) -> str:
@@ -144,9 +164,9 @@ def _subject(check: ScoreCheck) -> str:
 
 def _scores(evidence: Evidence, checks: list[ScoreCheck]) -> Table:
     numbers = [
-        Column("Published", "published", ".4f"),
-        Column("Ours", "ours", ".4f"),
-        Column("Difference", "difference", "+.4f"),
+        _PUBLISHED,
+        _OURS,
+        Column("Difference", "difference", "+.4f", sorts_highest_first=True),
     ]
     rows: list[list[Entry]] = [
         [
@@ -164,18 +184,22 @@ def _scores(evidence: Evidence, checks: list[ScoreCheck]) -> Table:
     notes = _basis(evidence, [check.dataset for check in checks if check.ours])
     if evidence.paper is ZHAI:
         notes += [_ZHAI_READ_AS, _ZHAI_IS_TUNED, _ZHAI_CORRECTED]
-    return _table(
-        evidence, "scores", [_DATASET, Column("Metric", "metric"), _METHOD, *numbers], rows, notes
-    )
+    columns = [_DATASET, Column("Metric", "metric"), _METHOD, *numbers]
+    table = _table(evidence, "scores", columns, rows, notes)
+    return replace(table, lower_is_better_rows=_lower_is_better_rows(checks))
 
 
 def _claims(evidence: Evidence, checks: list[ClaimCheck]) -> Table:
+    # The rows that the tallies count stand together, so that a reader can add them up.
+    counted = [check for check in checks if check.claim.method == evidence.paper.method]
+    others = [check for check in checks if check.claim.method != evidence.paper.method]
+    checks = [*counted, *others]
     columns = [
         Column("Claim", "claim", prose=True),
         _DATASET,
         _METHOD,
         Column("Against", "against"),
-        Column("Margin", "margin", "+.4f"),
+        Column("Margin", "margin", "+.4f", sorts_highest_first=True),
     ]
     rows: list[list[Entry]] = [
         [
@@ -201,7 +225,11 @@ def _claims(evidence: Evidence, checks: list[ClaimCheck]) -> Table:
     rivals = [
         rival for check in checks for rival in check.margins if rival in evidence.paper.rivals
     ]
-    return _table(evidence, "claims", columns, rows, [*notes, *evidence.view.footnotes(rivals)])
+    table = _table(evidence, "claims", columns, rows, [*notes, *evidence.view.footnotes(rivals)])
+    if not others:
+        return table
+    sections = {0: "The tuned reading", len(counted): "The corrected reading, which is not counted"}
+    return replace(table, sections=sections)
 
 
 def _times(evidence: Evidence, checks: list[TimeCheck]) -> Table:
