@@ -5,8 +5,10 @@ import numpy as np
 
 from salbench.evaluation.densities.names import FIT
 from salbench.reports.view import CEILING, View, higher_is_better, metric_label
+from salbench.runs.results import Results
 
 _RANKED_BY = ("mae", "auc", "auc_judd", "nss")
+_MOST_DOTS = 400
 
 
 def ranking_metric(view: View, dataset: str) -> str:
@@ -80,6 +82,17 @@ def _merit(view: View, dataset: str, method: str, metric: str) -> np.ndarray:
 
 def _rising(values: np.ndarray) -> list[int]:
     return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))].tolist()
+
+
+def fixation_dots(results: Results, dataset: str, image: str) -> np.ndarray | None:
+    """Return the fixations to draw, as fractions of the image's sides, or None if there are none.
+
+    Of very many only a sample is drawn, because they would cover the picture.
+    """
+    if results.record.datasets[dataset].kind != "fixations":
+        return None
+    points = results.fixations(dataset, image)
+    return None if points is None else points[:: 1 + len(points) // _MOST_DOTS]
 
 
 def as_8_bits(picture: np.ndarray) -> np.ndarray:

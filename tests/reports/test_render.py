@@ -223,7 +223,7 @@ def test_command_names_a_mistake_in_one_line(stored_run, capsys, section, named)
 
 def test_file_names_have_a_digest_only_to_stay_distinct_and_are_foreseen(make_results, tmp_path):
     datasets = ["PASCAL-S", "SOD", "sod"]
-    results = make_results(tmp_path, dict.fromkeys(datasets, ["zhai2021", "gs"]), images=3)
+    results = make_results(tmp_path, {name: ["zhai2021", "gs"] for name in datasets}, images=3)
     paths = render(results, ReportSettings(formats=["svg"]))
     names = [str(path.relative_to(tmp_path)) for path in paths]
     assert {"figures/pr-PASCAL-S.svg", "tables/scores-PASCAL-S-zhai2021.tex"} <= set(names)

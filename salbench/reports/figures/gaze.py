@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
@@ -25,6 +26,7 @@ from salbench.runs.record import ReportSettings
 
 _TILE = 260  # pixels along the longer side
 _MOST_METHODS = 12  # rows of heat maps
+_BAR_ROOM = 0.3  # inches below the pictures, for a colour bar and its labels
 _LOST, _GAINED = (215, 25, 28), (33, 102, 220)
 _LOWEST_SHOWN = -0.5  # on the scale; a map with zeros can lie far below the centre
 
@@ -35,7 +37,8 @@ def recipes(view: View, dataset: str) -> Iterator[tuple[str, str, Callable[..., 
     if record.kind != "fixations":
         return
     first = record.images[0]
-    if _heated(view, dataset) and _photo_and_points(view, dataset, first):
+    has_points = images.fixation_dots(view.results, dataset, first) is not None
+    if _heated(view, dataset) and has_points and _photo(view, dataset, first) is not None:
         yield "heat", "Heat maps and fixations", _heat_layout, (dataset,)
     if "ig_explained" in view.metrics(dataset) and (rivals := _rivals(view, dataset)):
         yield "scale", "From the centre bias to the observers", _scale_layout, (dataset,)
@@ -54,17 +57,21 @@ def heat_maps(
     settings: ReportSettings | None = None,
     count: int = 5,
 ) -> Rows:
-    """Sample photographs under each method's map, with the fixations on top."""
+    """Draw sample photographs with their fixations, and below them each method's heat map."""
     view = View.of(results, settings)
     methods, (names, _) = _heated(view, dataset), images.samples(view, dataset, count)
     strips: list[list[pictures.Picture]] = []
     for name in names:
         maps = [images.stored_map(view, dataset, method, name) for method in methods]
         maps.append(view.results.truth_picture(dataset, name))
-        photo, points = _photo_and_points(view, dataset, name) or (None, None)
-        strips.append([photo, *(_heat_map(photo, each, points) for each in maps)])
-    labels = ["Image", *(literal(view.label(method)) for method in methods), "Fixations"]
-    pictures.draw_strips(ax, strips, labels, [], "rows")
+        strips.append(_heat_strip(view, dataset, name, maps))
+    labels = [
+        "Fixations",
+        *(literal(view.label(method)) for method in methods),
+        "Fixation\ndensity",
+    ]
+    pictures.draw_strips(ax, strips, labels, [literal(name, width=16) for name in names], "rows")
+    _heat_bar(ax, left=0.3)
     return [data_row(view, dataset, m) | {"image": name} for name in names for m in methods]
 
 
@@ -90,12 +97,22 @@ def losses(
     names = [view.record.datasets[dataset].images[index] for index in worst]
     strips: list[list[pictures.Picture]] = []
     for name in names:
-        photo, points = _photo_and_points(view, dataset, name) or (None, None)
-        maps = (images.stored_map(view, dataset, each, name) for each in (HUMAN, method))
-        heat = [_heat_map(photo, each, points) for each in maps]
-        strips.append([photo, *heat, _tinted(photo, kept[name].astype(float))])
-    labels = ["Image", *(literal(view.label(m), width=14) for m in (HUMAN, method)), "Bits lost"]
-    pictures.draw_strips(ax, strips, labels, [f"{lost[i]:.1f} bits" for i in worst], "rows")
+        maps = [images.stored_map(view, dataset, each, name) for each in (HUMAN, method)]
+        bits = _tinted(_photo(view, dataset, name), kept[name].astype(float))
+        strips.append([*_heat_strip(view, dataset, name, maps), bits])
+    labels = [
+        "Fixations",
+        *(literal(view.label(m), width=14) for m in (HUMAN, method)),
+        "Bits lost",
+    ]
+    headings = [
+        f"{literal(name, width=16)}\n{lost[index]:.1f} bits"
+        for name, index in zip(names, worst, strict=True)
+    ]
+    pictures.draw_strips(ax, strips, labels, headings, "rows")
+    _heat_bar(ax, left=0.05)
+    gains_to_losses = _tinted(None, np.linspace(-1, 1, 255)[None])
+    _colour_bar(ax, gains_to_losses, ["gained", "0", "lost"], left=0.55)
     return [
         data_row(view, dataset, method) | {"image": name, "bits_lost": lost[index]}
         for name, index in zip(names, worst, strict=True)
@@ -146,23 +163,24 @@ def _heat_layout(view: View, dataset: str) -> Drawn:
     methods = _heated(view, dataset)
     count = max(3 if view.settings.inches < 5.5 else 5, (len(methods) + 2) // 2)
     notes = (
-        "Dots are fixations; each map has its own scale.",
+        "Dots are fixations. Each map is scaled to its own peak.",
         images.samples(view, dataset, count)[1],
     )
     paper = paper_figure_for(view, [dataset], methods, *notes)
     rows = heat_maps(paper.picture_panel(), view, dataset, count=count)
-    paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]))
+    paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]), below=_BAR_ROOM)
     return paper, rows
 
 
 def _losses_layout(view: View, dataset: str, method: str) -> Drawn:
     note = (
-        "Above each image: the bits lost per fixation. Red: observers look there more than the "
-        "method expects; blue: less. Each picture has its own scale."
+        "Above each image: its name and the bits lost per fixation. Dots are fixations. Red: "
+        "observers look there more than the method expects; blue: less. Each picture has its own "
+        "scale."
     )
     paper = paper_figure_for(view, [dataset], [method, HUMAN], note)
     rows = losses(paper.picture_panel(), view, dataset, method, count=3 if paper.single else 5)
-    paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]))
+    paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]), below=_BAR_ROOM)
     return paper, rows
 
 
@@ -190,33 +208,73 @@ def _rivals(view: View, dataset: str) -> list[str]:
 
 
 def _heated(view: View, dataset: str) -> list[str]:
-    methods = images.grid_methods(view, dataset)
-    return [method for method in methods if method not in (FLOOR, *ENDS)][:_MOST_METHODS]
+    """Return the methods that get a row of heat maps, each followed by its fitted form."""
+    methods = []
+    for method in images.grid_methods(view, dataset):
+        if method not in (FLOOR, *ENDS):
+            methods.append(method)
+            if method + FIT in view.methods(dataset) and not view.settings.grid.methods:
+                methods.append(method + FIT)
+    return methods[:_MOST_METHODS]
 
 
-def _photo_and_points(view: View, dataset: str, image: str) -> tuple[np.ndarray, np.ndarray] | None:
-    """The photograph as a tile, and the fixations as fractions of its sides."""
-    photo, points = view.results.photo(dataset, image), view.results.fixations(dataset, image)
-    if photo is None or points is None:
+def _photo(view: View, dataset: str, image: str) -> pictures.Picture:
+    """Return the photograph at the size of a tile."""
+    photo = view.results.photo(dataset, image)
+    if photo is None:
         return None
     height, width = (round(side * _TILE / max(photo.shape[:2])) for side in photo.shape[:2])
-    return images.resized(photo, height, width), points
+    return images.resized(photo, height, width)
 
 
-def _heat_map(
-    photo: np.ndarray | None, saliency: np.ndarray | None, points: np.ndarray | None
-) -> pictures.Picture:
-    if photo is None or saliency is None or points is None:
-        return saliency
-    levels = images.resized(saliency, *photo.shape[:2])
+def _heat_strip(
+    view: View, dataset: str, image: str, maps: list[pictures.Picture]
+) -> list[pictures.Picture]:
+    """Return the photograph with its fixations, and then each map as a heat map over it."""
+    photo = _photo(view, dataset, image)
+    if photo is None:
+        return [None, *maps]
+    # The dots stay off the maps, because they gather on a good map's peaks and would hide them.
+    dotted = _with_dots(photo, images.fixation_dots(view.results, dataset, image))
+    return [dotted, *(None if each is None else _heat_map(photo, each) for each in maps)]
+
+
+def _heat_map(photo: np.ndarray, saliency: np.ndarray) -> np.ndarray:
+    small = images.resized(saliency, *photo.shape[:2])
+    levels = images.as_8_bits(small / max(small.max(), 1))
     colors = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
-    tile = _blended(_grey(photo) * 0.75, colors, 0.25 + 0.6 * np.sqrt(levels / 255))
+    return _blended(_grey(photo) * 0.75, colors, 0.25 + 0.6 * np.sqrt(levels / 255))
+
+
+def _with_dots(photo: np.ndarray, points: np.ndarray | None) -> np.ndarray:
+    if points is None:
+        return photo
+    tile = photo.copy()
     # OpenCV takes places in sixteenths of a pixel.
-    places = (points[:: 1 + len(points) // 400] * photo.shape[1::-1] * 16).astype(int)
+    places = (points * photo.shape[1::-1] * 16).astype(int)
     for radius, color in ((28, (0, 0, 0)), (14, (90, 255, 235))):
         for x, y in places.tolist():
             cv2.circle(tile, (x, y), radius, color, cv2.FILLED, cv2.LINE_AA, shift=4)
     return tile
+
+
+def _heat_bar(ax: Axes, *, left: float) -> None:
+    mid_grey = np.full((1, 256, 3), 128, np.uint8)
+    colours = _heat_map(mid_grey, np.arange(256, dtype=np.uint8)[None])
+    _colour_bar(ax, colours, ["0", "half", "peak"], left=left)
+
+
+def _colour_bar(ax: Axes, colours: np.ndarray, labels: list[str], *, left: float) -> None:
+    """Draw a row of colours under the Axes, with labels at its start, middle and end."""
+    # Across it is placed in shares of the Axes, and down in inches, so it keeps its thickness.
+    to_bottom = ScaledTranslation(0, 0, ax.transAxes)  # type: ignore[arg-type]
+    inches_from_bottom = ax.figure.dpi_scale_trans + to_bottom
+    place = blended_transform_factory(ax.transAxes, inches_from_bottom)
+    bar = ax.inset_axes((left, -0.14, 0.4, 0.08), transform=place)
+    bar.imshow(colours, aspect="auto", extent=(0, 1, 0, 1))
+    bar.set_xticks([0, 0.5, 1], labels, size=SMALL)
+    bar.tick_params(length=1.5, pad=1.5)
+    bar.set(yticks=[], frame_on=False)
 
 
 def _tinted(photo: np.ndarray | None, bits: np.ndarray) -> np.ndarray:

@@ -78,8 +78,11 @@ class PaperFigure:
         if any([_uncrowd_labels(ax, 40) for ax in self.figure.axes]):  # noqa: C419
             engine.execute(self.figure)
 
-    def lay_out_picture(self, widest: float = np.inf) -> None:
-        """Give the one panel all the width that its labels leave, and the height that follows."""
+    def lay_out_picture(self, widest: float = np.inf, *, below: float = 0) -> None:
+        """Give the one panel all the width that its labels leave, and the height that follows.
+
+        `below` is the room to keep free under it, as for a colour bar.
+        """
         (ax,) = self.figure.axes
         names = [self._inches(label)[0] + 0.04 for label in ax.get_yticklabels()]
         left = _MARGIN + max(names, default=0)
@@ -90,7 +93,7 @@ class PaperFigure:
         ax.set_position((left / self.width, 0, width / self.width, 1))
         _uncrowd_labels(ax, 90)
         top = _MARGIN + max((self._inches(t)[1] + 0.04 for t in ax.get_xticklabels()), default=0)
-        foot = self._footnote(self.width) + _MARGIN
+        foot = self._footnote(self.width) + _MARGIN + below
         height = foot + width * aspect + top
         self.figure.set_size_inches(self.width, height)
         ax.set_position(
