@@ -1,5 +1,6 @@
 """A comparison as one HTML page, with the images that got most worse and most better."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from salbench.metrics.catalogue import METRICS
 from salbench.regression.comparison import Comparison, MethodChange, MetricChange
 from salbench.reports import comparison as words
-from salbench.reports.page.gallery import MOST_BYTES, score_text
+from salbench.reports.page.gallery import MOST_BYTES, fixation_list, score_text
 from salbench.reports.page.templating import fill
 from salbench.reports.page.thumbnails import thumbnails
 from salbench.runs.results import Cell, Results
@@ -24,7 +25,8 @@ class Card(NamedTuple):
     caption: str
     base: str
     new: str
-    pictures: dict[str, str | None]
+    pictures: Mapping[str, str | None]
+    fixations: list[list[float]]
 
 
 def to_html(comparison: Comparison) -> str:
@@ -85,7 +87,8 @@ def _galleries(
         }[old != "–", now != "–"]
         kind = source.record.datasets[dataset].kind
         sides = f"{label} {old}", f"{label} {now}"
-        return Card(image, kind, caption, *sides, dict(zip(pictures, small, strict=True)))
+        named = dict(zip(pictures, small, strict=True))
+        return Card(image, kind, caption, *sides, named, fixation_list(source, dataset, image))
 
     return {
         f"Largest {word} in {label}": [

@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 from salbench.algorithms.catalogue import METHODS
+from salbench.cache.files import digest_file
 from salbench.datasets.images import write_map
 from salbench.metrics.protocols import PROTOCOLS
+from salbench.regression.baseline import Baseline
+from salbench.runs import stored
 from salbench.runs.record import DatasetRecord, MethodRecord, RunRecord, Timing
 from salbench.runs.results import Cell, Results
 
@@ -22,6 +25,12 @@ class MadeUpResults(Results):
 
     def truth_picture(self, dataset, image):
         return np.pad(np.full((10, 20), 255, np.uint8), 10)
+
+    def fixations(self, dataset, image):
+        return np.array([[0.25, 0.5], [0.8, 0.2]])
+
+    def lost_bits(self, dataset, method):
+        return dict.fromkeys(self.record.datasets[dataset].images, np.eye(6, 8, dtype=np.int8))
 
     def exhibit(self, name):
         return self.exhibits.get(name)
@@ -104,3 +113,41 @@ def _method(name, overrides):
 @pytest.fixture(scope="session")
 def make_results():
     return made_up
+
+
+@pytest.fixture(scope="session")
+def make_gaze_results():
+    def with_human_and_a_fit(folder):
+        shares = {"mine": 0.2, "mine+fit": 0.4, "center-fitted": 0, "human": 1}
+        results = made_up(folder, {"toronto": list(shares)})
+        for method, share in shares.items():
+            for scores in (results.per_image, results.own):
+                cell = scores[Cell("toronto", method, "qian2013")]
+                cell["ig_explained"] = share + np.linspace(-0.1, 0.1, 12)
+                cell["log_likelihood"] = 2 * cell["ig_explained"]
+        return results
+
+    return with_human_and_a_fit
+
+
+@pytest.fixture
+def sides(make_results, tmp_path, monkeypatch):
+    """Max F falls by 0.05, and MAE rises by 0.02. Max F's terms are not the images' own scores."""
+    mine = Cell("sod", "mine", "zhai2021")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for side, worse in (("base", 0), ("new", 1)):
+        means = {("sod", "mine", "max_f"): 0.8 - 0.05 * worse}
+        made = make_results(tmp_path / side, {"sod": ["mine", "gs"]}, means=means)
+        made.own[mine]["max_f"] = 0.9 - worse * np.arange(12) / 100
+        for scores in (made.own, made.per_image):
+            scores[mine]["mae"] = 0.1 + worse * np.linspace(0.03, 0.01, 12)
+        digests = {
+            f"sod/{method}": np.array(
+                [int(digest_file(p)[:8], 16) for p in sorted(made.folder.glob(f"*/*/{method}/*"))]
+            )
+            for method in ("mine", "gs")
+        }
+        parts = stored.Stored(made.record, made.per_image, made.curves, made.own, {})
+        stored.write(made.folder / "results", parts, digests, {})
+    Baseline.of(Results.open(tmp_path / "base")).save(tmp_path / "baseline.json")
+    return tmp_path / "base", tmp_path / "new", tmp_path / "baseline.json"

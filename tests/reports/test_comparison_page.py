@@ -1,42 +1,12 @@
 import json
 import re
 
-import numpy as np
-import pytest
 from playwright.sync_api import expect
 
-from salbench.cache.files import digest_file
-from salbench.regression.baseline import Baseline
 from salbench.regression.comparison import compare
 from salbench.reports.comparison import headline, to_json, to_markdown
 from salbench.reports.comparison_page import to_html
-from salbench.runs import stored
-from salbench.runs.results import Cell, Results
 from tests.reports.browser import PHONE, chromium, cut_off, tab
-
-MINE = Cell("sod", "mine", "zhai2021")
-
-
-@pytest.fixture
-def sides(make_results, tmp_path, monkeypatch):
-    """Max F falls by 0.05, and MAE rises by 0.02. Max F's terms are not the images' own scores."""
-    monkeypatch.setenv("HOME", str(tmp_path))
-    for side, worse in (("base", 0), ("new", 1)):
-        means = {("sod", "mine", "max_f"): 0.8 - 0.05 * worse}
-        made = make_results(tmp_path / side, {"sod": ["mine", "gs"]}, means=means)
-        made.own[MINE]["max_f"] = 0.9 - worse * np.arange(12) / 100
-        for scores in (made.own, made.per_image):
-            scores[MINE]["mae"] = 0.1 + worse * np.linspace(0.03, 0.01, 12)
-        digests = {
-            f"sod/{method}": np.array(
-                [int(digest_file(p)[:8], 16) for p in sorted(made.folder.glob(f"*/*/{method}/*"))]
-            )
-            for method in ("mine", "gs")
-        }
-        parts = stored.Stored(made.record, made.per_image, made.curves, made.own, {})
-        stored.write(made.folder / "results", parts, digests, {})
-    Baseline.of(Results.open(tmp_path / "base")).save(tmp_path / "baseline.json")
-    return tmp_path / "base", tmp_path / "new", tmp_path / "baseline.json"
 
 
 def captions(*sides, metric):
@@ -75,4 +45,4 @@ def test_on_a_phone_verdicts_show_and_images_enlarge(sides, tmp_path):
         page.locator(".card button").first.click()
         page.keyboard.press("ArrowRight")
         expect(page.locator("#viewer-name")).to_have_text("0010")
-        assert page.locator("#viewer-maps img").count() == 2
+        assert page.locator("#viewer-main img[alt=map]").count() == 2

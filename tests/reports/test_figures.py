@@ -13,7 +13,7 @@ from PIL import Image
 from salbench.algorithms.catalogue import METHODS
 from salbench.errors import InputError
 from salbench.reports import images
-from salbench.reports.figures import layouts, limits, pictures, plots, variant_plots
+from salbench.reports.figures import gaze, layouts, limits, pictures, plots, variant_plots
 from salbench.reports.figures.catalogue import finish, recipes
 from salbench.reports.figures.looks import style_of
 from salbench.reports.figures.style import RC
@@ -80,7 +80,7 @@ def test_no_label_overlaps_another_or_is_cut_off(results, size, monkeypatch):
     kinds = {recipe.name.split("-")[0] for recipe in recipes(view)}
     assert kinds == {
         *("roc", "pr", "f", "adaptive", "mae", "time", "maps", "extremes"),
-        *("dictionaries", "stages", "ablation", "sweep", "groups"),
+        *("dictionaries", "stages", "ablation", "sweep", "groups", "heat"),
     }
     for recipe in recipes(view):
         assert_legible(view, recipe, monkeypatch)
@@ -301,3 +301,24 @@ def test_a_group_that_is_too_small_to_plot_is_named_in_words(make_results, tmp_p
     view = View.of(make_results(tmp_path, {"sod": ["a"]}, maps=False, attributes=counts))
     paper, _ = layouts.groups(view, groupings(view, "sod")[0])
     assert "Groups with too few images to plot: no object." in paper.notes
+
+
+@pytest.mark.parametrize("size", ["single", "double"])
+def test_colour_bars_overlap_no_text(make_gaze_results, tmp_path, size, monkeypatch):
+    view = View.of(make_gaze_results(tmp_path), ReportSettings(size=size))
+    by_name = {recipe.name: recipe for recipe in recipes(view)}
+    for name in ("heat-toronto", "losses-toronto"):
+        assert_legible(view, by_name[name], monkeypatch)
+
+
+def test_heat_maps_and_losses_name_their_images_and_have_colour_bars(make_gaze_results, tmp_path):
+    results = make_gaze_results(tmp_path)
+    heat, losses = Figure().subplots(2)
+    drawn = gaze.heat_maps(heat, results, "toronto", count=2)
+    assert [row["method"] for row in drawn] == ["mine", "mine+fit"] * 2
+    assert [label.get_text() for label in heat.get_xticklabels()] == [
+        r["image"] for r in drawn[::2]
+    ]
+    (worst,) = gaze.losses(losses, results, "toronto", "mine", count=1)
+    assert losses.get_xticklabels()[0].get_text() == f"{worst['image']}\n1.6 bits"
+    assert (len(heat.child_axes), len(losses.child_axes)) == (1, 2)

@@ -104,7 +104,7 @@ def test_tables_sort_best_first_and_then_the_other_way(visit, users_run):
     by_mae, by_f = [MARKUP, "GS", "wCtr"], ["wCtr", MARKUP, "GS"]
     for column, order in ((1, by_mae), (1, by_mae[::-1]), (2, by_f)):
         table.locator("th button").nth(column).click()
-        assert table.locator("td:first-child").all_inner_texts() == order
+        assert table.locator("td:first-child:visible").all_inner_texts() == order
 
 
 def test_the_keyboard_steps_through_a_methods_worst_images_by_their_own_scores(visit, users_run):
@@ -176,8 +176,8 @@ def test_a_figure_enlarges(visit, users_run):
 def test_curves_isolate_a_method_give_values_and_zoom(visit, users_run):
     page = visit(users_run)
     plot = page.locator(".plot").first
-    page.locator(".legend button", has_text="GS").click()
-    assert plot.locator(".line:not(.faded)").count() == 1
+    plot.locator(".legend button", has_text="GS").click()
+    assert plot.locator("> svg .line:not(.faded)").count() == 1
 
     plot.locator("> svg").hover()
     precision, recall = map(float, re.findall(r"\d\.\d+", plot.locator("output").inner_text()))
@@ -200,8 +200,8 @@ def test_curves_isolate_a_method_give_values_and_zoom(visit, users_run):
     assert span() == 1
     plot.locator("> svg").press("+")
     assert 0.3 < span() <= 0.5
-    page.get_by_text("Show all").click()
-    assert plot.locator(".line:not(.faded)").count() == 3
+    plot.get_by_text("Show all").click()
+    assert plot.locator("> svg .line:not(.faded)").count() == 3
 
 
 def test_a_phone_shows_every_verdict_without_scrolling_sideways(visit, reproduction, users_run):
@@ -224,6 +224,28 @@ def test_paper_shows_every_column(visit, reproduction, tmp_path):
     page.pdf(path=tmp_path / "page.pdf", format="A4")
     text = output_of("pdftotext", "-raw", tmp_path / "page.pdf", "-")
     assert len(re.findall(r"not\s+reproduced", text)) >= failed > 10
+
+
+def test_paper_repeats_headings_and_has_markers_parameters_and_legible_type(
+    visit, reproduction, tmp_path
+):
+    page = visit(reproduction, viewport={"width": 700, "height": 1000})
+    page.check("#show-not-run")
+    page.emulate_media(media="print")
+    sizes = page.locator("td small:visible").evaluate_all(
+        "(all) => all.map((e) => parseFloat(getComputedStyle(e).fontSize) * 0.75)"
+    )
+    assert min(sizes) >= 6.5  # points
+    lines = page.locator(".plot > svg").first.locator(".line")
+    assert all(line.locator(".marker").count() >= 3 for line in lines.all())
+
+    page.pdf(path=tmp_path / "page.pdf", format="A4")
+    text = output_of("pdftotext", "-layout", tmp_path / "page.pdf", "-")
+    assert "3333cccc" in text and "2222bbbb" in text
+    sheets_with_verdicts = [sheet for sheet in text.split("\f") if sheet.count("not run") > 3]
+    assert len(sheets_with_verdicts) > 2
+    for sheet in sheets_with_verdicts:
+        assert sheet.index("Verdict") < sheet.index("  not run")
 
 
 def test_dark_mode_keeps_the_maps_as_they_are_and_frames_them(visit, users_run):

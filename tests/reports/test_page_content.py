@@ -68,7 +68,7 @@ def test_the_counts_of_methods_agree(make_results, tmp_path):
     assert page.count(counts) == 2
     listed = re.findall(r'<div class="methods">\s*<h3>(.*?)</h3>(.*?)</div>', page, re.DOTALL)
     assert ", ".join(title for title, _ in listed) == counts
-    assert [block.count("<details>") for _, block in listed] == [2, 2, 1, 1]
+    assert [block.count("<details") for _, block in listed] == [2, 2, 1, 1]
     assert len((tmp_path / "tables/main.csv").read_text(encoding="utf-8").splitlines()) == 1 + 2
 
 

@@ -162,10 +162,12 @@ def scale(
 def _heat_layout(view: View, dataset: str) -> Drawn:
     methods = _heated(view, dataset)
     count = max(3 if view.settings.inches < 5.5 else 5, (len(methods) + 2) // 2)
-    notes = (
+    notes = [
         "Dots are fixations. Each map is scaled to its own peak.",
         images.samples(view, dataset, count)[1],
-    )
+    ]
+    if len(methods) == _MOST_METHODS:
+        notes.append(f"At most {_MOST_METHODS} maps of an image are shown.")
     paper = paper_figure_for(view, [dataset], methods, *notes)
     rows = heat_maps(paper.picture_panel(), view, dataset, count=count)
     paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]), below=_BAR_ROOM)

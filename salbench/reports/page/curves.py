@@ -9,6 +9,7 @@ from salbench.reports.figures.looks import CURVES, CurveKind, style_of
 from salbench.reports.view import View
 
 _KINDS: dict[str, tuple[CurveKind, ...]] = {"fixations": ("roc",), "objects": ("pr", "f")}
+_TITLES = {"roc": "ROC", "pr": "P-R", "f": "F-measure"}
 _MOST_POINTS = 1024
 
 
@@ -28,6 +29,7 @@ def curves(view: View, dataset: str, figures: list[Finished]) -> dict[str, Any]:
                     "xMax": max(max([1, *line["x"]]) for line in lines),
                     "lines": lines,
                     "figure": name,
+                    "title": _TITLES[kind],
                     "files": [path for path in paths if path.startswith(f"figures/{name}.")],
                 }
             )
@@ -54,5 +56,7 @@ def _look(view: View, dataset: str, method: str) -> dict[str, Any]:
         "label": view.label(method),
         "colour": style.color,
         "dashes": style.dashes,
+        "marker": style.marker,
+        "filled": style.filled,
         "emphasised": style.emphasised,
     }

@@ -10,6 +10,7 @@ import numpy as np
 from salbench.reports import images
 from salbench.reports.page.thumbnails import thumbnails
 from salbench.reports.view import CEILING, View, higher_is_better, metric_label
+from salbench.runs.results import Results
 
 MOST_WORST = 12  # for each method; it has half as many of its best
 ENOUGH_WORST = 8  # longer lists than this get only a third of the room
@@ -97,7 +98,8 @@ class Gallery:
             most_bytes=int(self._bytes_each * _count([subject])),
             minor=[False, False, *(method not in subject.featured for method in methods)],
         )
-        return {"photo": photo, "truth": truth, "maps": small}
+        fixations = fixation_list(view.results, dataset, name)
+        return {"photo": photo, "truth": truth, "maps": small, "fixations": fixations}
 
     @cached_property
     def _bytes_each(self) -> float:
@@ -121,7 +123,6 @@ class Gallery:
             "note": view.describe(dataset),
             "kind": record.kind,
             "metrics": [metric_label(metric) for metric in metrics],
-            "higherIsBetter": higher_is_better(ranking),
             "first": methods.index(highlight) if highlight in methods else 0,
             "samples": lists.samples,
             "samplesNote": lists.samples_note,
@@ -139,6 +140,7 @@ class Gallery:
                     "name": record.images[subject.position],
                     "pictures": f"pictures-{number}",
                     "scores": [list(map(score_text, row)) for row in own[..., subject.position]],
+                    "ranks": _rank_texts(own[:, 0, subject.position], ranking),
                 }
                 for number, subject in enumerate(self.subjects)
                 if subject.dataset == dataset
@@ -148,6 +150,24 @@ class Gallery:
 
 def score_text(value: float, digits: int = 3) -> str:
     return f"{value:.{digits}f}" if np.isfinite(value) else "–"
+
+
+def fixation_list(results: Results, dataset: str, image: str) -> list[list[float]]:
+    """Return the fixations that the viewer draws, as [x, y] in fractions of the image's sides."""
+    points = images.fixation_dots(results, dataset, image)
+    return [] if points is None else points.astype(float).round(3).tolist()
+
+
+def _rank_texts(scores: np.ndarray, metric: str) -> list[str]:
+    """Return each method's rank on one image, such as "rank 2 of 5", by the unrounded scores."""
+    merits = scores if higher_is_better(metric) else -scores
+    known = merits[np.isfinite(merits)]
+    return [
+        f"rank {1 + np.count_nonzero(known > merit)} of {len(known)}"
+        if np.isfinite(merit) and len(known) > 1
+        else ""
+        for merit in merits
+    ]
 
 
 def _with_maps(view: View, dataset: str) -> list[str]:

@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 
 from salbench.reports.figures.finished import Finished
 from salbench.reports.page import provenance
+from salbench.reports.page import tables as page_tables
 from salbench.reports.page.curves import curves
 from salbench.reports.page.gallery import Gallery
+from salbench.reports.page.scale import scales
 from salbench.reports.page.templating import fill
 from salbench.reports.scorecard.card import Scorecard
 from salbench.reports.scorecard.evidence import RULES
+from salbench.reports.tables.cells import IG_EXPLAINED_NOTE
 from salbench.reports.tables.table import Table
 from salbench.reports.view import Section, View
 
@@ -21,7 +24,6 @@ _TITLES = {
 }
 # The page has its own thumbnails, which enlarge, so these figures are folded away.
 _GRIDS = ("maps", "extremes")
-_PROSE_LETTERS = 19  # the least width of a column of prose in print
 
 
 class Part(NamedTuple):
@@ -44,13 +46,14 @@ def page(
     replaced = {curve["figure"] for plot in plots.values() for curve in plot["curves"]}
     return fill(
         "report.html",
-        scripts=["curves", "gallery", "figures"],
+        scripts=["legend", "curves", "gallery", "figures"],
         view=view,
         record=view.record,
         scorecard=scorecard,
         rules=RULES,
         parts=_parts(view, tables, [figure for figure in figures if figure.name not in replaced]),
         plots=plots,
+        figure_names={figure.name for figure in figures},
         folded={view.stem(name, dataset) for dataset in gallery.lists for name in _GRIDS},
         sampled={
             name: number
@@ -60,7 +63,9 @@ def page(
         gallery=gallery.index(view),
         pictures=pictures,
         provenance=provenance,
-        letters=_letters,
+        page_tables=page_tables,
+        scales=scales(view),
+        ig_explained_note=IG_EXPLAINED_NOTE,
         aspect_ratio=_aspect_ratio,
     )
 
@@ -83,13 +88,3 @@ def _parts(view: View, tables: dict[Section, list[Table]], figures: list[Finishe
 def _aspect_ratio(svg: bytes) -> str:
     size = re.search(rb'viewBox="0 0 ([\d.]+) ([\d.]+)"', svg)
     return b" / ".join(size.groups()).decode() if size else "auto"
-
-
-def _letters(table: Table) -> int:
-    """How wide the table is when every cell wraps, padding included."""
-    total = 0
-    for index, column in enumerate(table.columns):
-        cells = (row[index] for row in table.shown())
-        words = " ".join([column.title, *(f"{c.text} {c.interval}" for c in cells)]).split()
-        total += 2 + (_PROSE_LETTERS if column.prose else max(map(len, words), default=0))
-    return total

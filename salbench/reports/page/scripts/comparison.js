@@ -6,6 +6,7 @@ for (const list of document.querySelectorAll("[data-kind]")) {
     title: list.dataset.title,
     kind: list.dataset.kind,
     methods: ["base", "new"],
+    sideBySide: true,
     count: cards.length,
     image(position) {
       const card = cards[position];
@@ -16,6 +17,7 @@ for (const list of document.querySelectorAll("[data-kind]")) {
         photo: source("photograph"),
         truth: source("ground truth"),
         maps: [source("base"), source("new")],
+        fixations: JSON.parse(card.dataset.fixations),
         scores,
         summaries: scores,
       };

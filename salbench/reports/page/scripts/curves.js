@@ -1,22 +1,9 @@
-// A data set's curves, with one legend that isolates methods and shows the values under the pointer.
+// A data set's curves, which give the values under the pointer, and can be zoomed and moved.
 
 const MARGIN = { left: 52, right: 14, top: 10, bottom: 42 };
 const SMALLEST_VIEW = 0.005; // of an axis
-
-function drawn(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
-}
-
-function stroke(method, d) {
-  const width = method.emphasised ? 3 : 1.6;
-  const path = drawn("path", { d, class: "line", "stroke-width": width });
-  path.style.setProperty("--colour", method.colour);
-  path.style.strokeDasharray = method.dashes.map((length) => length * width).join(" ");
-  return path;
-}
+const MARKERS_PER_LINE = 5;
+const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 function ticks(low, high) {
   const rough = (high - low) / 6;
@@ -40,45 +27,74 @@ function heightAt(line, x) {
 }
 
 class Plot {
-  constructor(box, curve, legend) {
-    Object.assign(this, { box, curve, legend });
+  constructor(box, curve, methods, isolation) {
+    Object.assign(this, { box, curve, methods, isolation });
+    this.legend = new Legend(box.querySelector(".legend"), methods, isolation);
+    this.marked = null; // the point whose values are shown
+    this.pinned = null; // the point that was clicked, which is shown again when the mouse leaves
+    this.drag = null;
     this.whole = [[0, curve.xMax], [0, 1]];
     this.view = this.whole;
     this.svg = box.querySelector("svg");
     this.readout = box.querySelector("output");
-    this.listen();
+    this.listenToKeys();
+    this.listenToPointer();
     this.draw();
     new ResizeObserver(() => this.draw()).observe(box);
   }
 
-  listen() {
-    const { svg } = this;
-    const actions = { "+": () => this.zoom(0.5), "-": () => this.zoom(2), 0: () => this.show(this.whole) };
-    for (const button of this.box.querySelectorAll("button")) button.onclick = actions[button.value];
-    svg.ondblclick = actions[0];
-    svg.onkeydown = (event) => {
-      const steps = { ArrowLeft: () => this.nudge(-1), ArrowRight: () => this.nudge(1) };
-      const action = { ...actions, ...steps, "=": actions["+"] }[event.key];
+  // The buttons do what the keys do, and have the keys' names as their values.
+  listenToKeys() {
+    const actions = { "+": () => this.zoom(0.5), "-": () => this.zoom(2), 0: () => this.reset() };
+    for (const [key, direction] of Object.entries(DIRECTIONS)) actions[key] = () => this.pan(direction);
+    for (const button of this.box.querySelectorAll(".controls button")) {
+      button.onclick = actions[button.value];
+    }
+    const steps = { ArrowLeft: () => this.nudge(-1), ArrowRight: () => this.nudge(1) };
+    this.svg.onkeydown = (event) => {
+      const key = event.key === "=" ? "+" : event.key;
+      const action = event.shiftKey ? actions[key] : (steps[key] ?? actions[key]);
       if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       action();
     };
+  }
+
+  // A mouse drags a box to zoom into, or with Shift the plot itself. A finger only reads values.
+  listenToPointer() {
+    const { svg } = this;
+    svg.ondblclick = () => this.reset();
     svg.onpointerdown = (event) => {
-      this.start = this.valuesAt(event);
+      if (event.button !== 0) return;
+      const start = this.valuesAt(event);
+      if (event.pointerType !== "touch") this.drag = { start, pans: event.shiftKey };
       svg.setPointerCapture(event.pointerId);
-      this.point(this.start);
+      this.point(start);
     };
-    svg.onpointermove = (event) => this.point(this.valuesAt(event));
+    svg.onpointermove = (event) => {
+      const values = this.valuesAt(event);
+      if (this.drag?.pans) this.moveBy(values.map((value, axis) => this.drag.start[axis] - value));
+      else this.point(values);
+    };
     svg.onpointerup = (event) => {
-      const [start, end] = [this.start, this.valuesAt(event)];
-      this.start = null;
-      if (!start) return;
-      const [from, to] = [this.pixels(start), this.pixels(end)];
-      if (Math.abs(from[0] - to[0]) < 8 || Math.abs(from[1] - to[1]) < 8) return this.point(end);
-      this.show([0, 1].map((axis) => [start[axis], end[axis]].sort((a, b) => a - b)));
+      if (event.button !== 0) return;
+      const [drag, end] = [this.drag, this.valuesAt(event)];
+      this.drag = null;
+      if (drag?.pans) return;
+      if (drag && this.isBox(drag.start, end)) {
+        this.pinned = null;
+        this.show([0, 1].map((axis) => [drag.start[axis], end[axis]].sort((a, b) => a - b)));
+      } else {
+        this.pin(end);
+      }
     };
-    svg.onpointercancel = () => (this.start = null);
-    svg.onpointerleave = (event) => event.pointerType === "mouse" && this.point(null);
+    svg.onpointercancel = () => (this.drag = null);
+    svg.onpointerleave = () => this.point(this.pinned);
+  }
+
+  isBox(start, end) {
+    const [from, to] = [this.pixels(start), this.pixels(end)];
+    return Math.abs(from[0] - to[0]) >= 8 && Math.abs(from[1] - to[1]) >= 8;
   }
 
   pixels(values) {
@@ -108,10 +124,29 @@ class Plot {
     this.draw();
   }
 
-  // About the point that was last read, or else about the middle of the leading curve.
+  reset() {
+    this.pinned = null;
+    this.show(this.whole);
+  }
+
+  moveBy(offsets) {
+    this.show(this.view.map((ends, axis) => ends.map((end) => end + offsets[axis])));
+  }
+
+  pan(direction) {
+    this.moveBy(this.view.map(([low, high], axis) => (direction[axis] * (high - low)) / 4));
+  }
+
+  isInView(values) {
+    return values.every((value, axis) => this.view[axis][0] <= value && value <= this.view[axis][1]);
+  }
+
+  // About the point whose values are shown, or else about the middle of the leading curve.
   zoom(factor) {
     const middle = (this.view[0][0] + this.view[0][1]) / 2;
-    const centre = this.marked ?? this.nearest([middle, this.view[1][1]]).at;
+    const points = [this.marked, this.nearest([middle, this.view[1][1]]).at];
+    const viewCentre = this.view.map(([low, high]) => (low + high) / 2);
+    const centre = points.find((point) => point && this.isInView(point)) ?? viewCentre;
     const half = this.view.map(([low, high]) => ((high - low) * factor) / 2);
     this.show(centre.map((value, axis) => [value - half[axis], value + half[axis]]));
   }
@@ -119,13 +154,18 @@ class Plot {
   nudge(direction) {
     const [[low, high], [, top]] = this.view;
     const [x, y] = this.marked ?? [(low + high) / 2, top];
-    this.point([Math.max(low, Math.min(high, x + (direction * (high - low)) / 50)), y]);
+    this.pin([Math.max(low, Math.min(high, x + (direction * (high - low)) / 50)), y]);
+  }
+
+  pin(values) {
+    this.point(values);
+    this.pinned = this.marked;
   }
 
   nearest([pointed, y]) {
     const x = this.curve.xMax > 1 ? Math.round(pointed) : Number(pointed.toFixed(4));
     const heights = this.curve.lines.map((line) => heightAt(line, x));
-    const candidates = [...heights.keys()].filter((at) => heights[at] >= 0 && this.legend.shows(at));
+    const candidates = [...heights.keys()].filter((at) => heights[at] >= 0 && this.isolation.shows(at));
     const [method] = candidates.sort((a, b) => Math.abs(heights[a] - y) - Math.abs(heights[b] - y));
     return { heights, method, at: [x, heights[method] ?? y] };
   }
@@ -133,23 +173,34 @@ class Plot {
   point(values) {
     this.marks.replaceChildren();
     this.readout.textContent = "";
-    if (!values) return this.legend.read([]);
+    this.marked = null;
+    if (!values) return this.legend.showValues("", []);
     const { heights, method, at } = this.nearest(values);
     const [[x, y], [bottom, top]] = [this.pixels(at), this.frame[1]];
     this.marked = at;
-    this.legend.read(heights, method);
+    const { xLabel, yLabel, xMax } = this.curve;
+    const place = `${xLabel.toLowerCase()} ${at[0].toFixed(xMax > 1 ? 0 : 3)}`;
+    this.legend.showValues(`${yLabel} at ${place}:`, heights, method);
     this.marks.append(drawn("path", { class: "cursor", d: `M${x} ${bottom}V${top}` }));
     if (method !== undefined) {
-      const { xLabel, yLabel, xMax } = this.curve;
       this.marks.append(drawn("circle", { cx: x, cy: y, r: 4.5 }));
-      this.readout.textContent =
-        `${this.legend.methods[method].label}: ` +
-        `${yLabel} ${at[1].toFixed(3)}, ${xLabel} ${at[0].toFixed(xMax > 1 ? 0 : 3)}`;
+      this.readout.textContent = `${this.methods[method].label}: ${yLabel} ${at[1].toFixed(3)}, ${place}`;
     }
-    if (this.start) {
-      const [[x0, y0], [x1, y1]] = [this.pixels(this.start), this.pixels(values)];
+    if (this.drag && !this.drag.pans) {
+      const [[x0, y0], [x1, y1]] = [this.pixels(this.drag.start), this.pixels(values)];
       this.marks.append(drawn("path", { class: "selection", d: `M${x0} ${y0}H${x1}V${y1}H${x0}Z` }));
     }
+  }
+
+  // Each line has its markers a little further right, so that those of close lines do not pile up.
+  markerPlaces(line, at) {
+    const [low, high] = this.view[0];
+    const offset = (at + 0.5) / this.methods.length;
+    return Array.from({ length: MARKERS_PER_LINE }, (_, n) => n + offset)
+      .map((step) => low + ((high - low) * step) / MARKERS_PER_LINE)
+      .map((x) => [x, heightAt(line, x)])
+      .filter(([, y]) => y !== undefined)
+      .map((values) => this.pixels(values));
   }
 
   draw() {
@@ -174,9 +225,10 @@ class Plot {
     ];
     const lines = this.curve.lines.map((line, at) => {
       const points = line.x.map((x, n) => this.pixels([x, line.y[n]]).map((p) => p.toFixed(1)));
-      const path = stroke(this.legend.methods[at], points.length ? `M${points.join("L")}` : "");
-      path.classList.toggle("faded", !this.legend.shows(at));
-      path.classList.toggle("chosen", this.legend.chosen.has(at));
+      const d = points.length ? `M${points.join("L")}` : "";
+      const path = markedLine(this.methods[at], d, this.markerPlaces(line, at));
+      path.classList.toggle("faded", !this.isolation.shows(at));
+      path.classList.toggle("chosen", this.isolation.chosen.has(at));
       return path;
     });
     // An inner svg clips what it holds.
@@ -185,52 +237,16 @@ class Plot {
     this.marks = drawn("g", {});
     this.svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.svg.replaceChildren(...axes, drawn("svg", { ...area, viewBox }, ...lines, this.marks));
-  }
-}
-
-class Legend {
-  constructor(box, methods, changed) {
-    Object.assign(this, { methods, changed, chosen: new Set() });
-    this.buttons = methods.map((method, at) =>
-      element(
-        "button",
-        { ariaPressed: false, onclick: () => this.toggle(at) },
-        drawn("svg", { viewBox: "0 0 34 10" }, stroke(method, "M0 5H34")),
-        element("span", {}, method.label),
-        element("span", { className: "value" }),
-      ),
-    );
-    this.all = element("button", { className: "plain", disabled: true }, "Show all");
-    this.all.onclick = () => this.toggle(...this.chosen);
-    box.append(...this.buttons, this.all);
-  }
-
-  shows(at) {
-    return !this.chosen.size || this.chosen.has(at);
-  }
-
-  toggle(...methods) {
-    for (const at of methods) if (!this.chosen.delete(at)) this.chosen.add(at);
-    this.buttons.forEach((button, at) => {
-      button.ariaPressed = this.chosen.has(at);
-      button.classList.toggle("faded", !this.shows(at));
-    });
-    this.all.disabled = !this.chosen.size;
-    this.changed();
-  }
-
-  read(heights, nearest) {
-    this.buttons.forEach((button, at) => {
-      button.lastChild.textContent = heights[at]?.toFixed(3) ?? "";
-      button.classList.toggle("nearest", at === nearest);
-    });
+    const isWhole = `${this.view}` === `${this.whole}`;
+    for (const button of this.box.querySelectorAll(".pan")) button.disabled = isWhole;
+    this.legend.showIsolated();
+    this.point(this.pinned);
   }
 }
 
 for (const block of document.querySelectorAll(".curves")) {
   const { methods, curves } = JSON.parse(block.querySelector("script").textContent);
-  const redraw = () => plots.forEach((plot) => plot.draw());
-  const legend = new Legend(block.querySelector(".legend"), methods, redraw);
+  const isolation = new Isolation(() => plots.forEach((plot) => plot.draw()));
   const boxes = [...block.querySelectorAll(".plot")];
-  const plots = boxes.map((box, at) => new Plot(box, curves[at], legend));
+  const plots = boxes.map((box, at) => new Plot(box, curves[at], methods, isolation));
 }

@@ -9,26 +9,22 @@ function studyOf(dataset, method, order) {
     methods: dataset.methods.map((each) => each.label),
     count: positions.length,
     image(position) {
-      const { name, pictures, scores } = dataset.images[positions[position]];
+      const { name, pictures, scores, ranks } = dataset.images[positions[position]];
       const named = scores.map((row) => row.map((score, at) => `${dataset.metrics[at]} ${score}`));
       return {
         name,
         ...dataOf(pictures),
         scores: named.map((row) => row[0]),
         summaries: named.map((row) => row.filter((text) => !text.endsWith("–")).join(", ")),
-        values: scores.map((row) => Number(row[0])),
+        ranks,
       };
     },
   };
 }
 
-function card(dataset, study, position, method) {
+function card(study, position, method) {
   const image = study.image(position);
-  const defined = image.values.filter(Number.isFinite);
-  const own = image.values[method];
-  const ahead = defined.filter((value) => (dataset.higherIsBetter ? value > own : value < own));
-  const isRanked = defined.length > 1 && Number.isFinite(own);
-  const rank = isRanked ? `, rank ${ahead.length + 1} of ${defined.length}` : "";
+  const rank = image.ranks[method] ? `, ${image.ranks[method]}` : "";
   return element(
     "figure",
     { className: "card" },
@@ -74,6 +70,7 @@ function startGallery(datasets) {
   const [datasetBox, methodBox, orderBox] = selectors;
   const fill = (box, items) => box.replaceChildren(...items.map((item) => new Option(item.label)));
   let shown;
+  let wantedMethod; // it outlasts a visit to a data set that lacks the method
 
   function show([datasetAt, methodAt, orderAt]) {
     const dataset = datasets[datasetAt];
@@ -83,7 +80,7 @@ function startGallery(datasets) {
     selectors.forEach((box, at) => (box.selectedIndex = shown[at]));
     history.replaceState({ ...history.state, gallery: shown }, "");
     const study = studyOf(dataset, method, orderBox.value);
-    const cards = Array.from({ length: study.count }, (_, at) => card(dataset, study, at, methodAt));
+    const cards = Array.from({ length: study.count }, (_, at) => card(study, at, methodAt));
     byId("gallery-cards").replaceChildren(...cards);
     if (!cards.length) byId("gallery-cards").append("The page holds none of these.");
     byId("gallery-note").textContent = `${dataset.note} ${method.note}`;
@@ -99,7 +96,8 @@ function startGallery(datasets) {
   }
 
   function methodIn(dataset) {
-    const same = dataset.methods.findIndex((method) => method.label === methodBox.value);
+    wantedMethod ??= datasets[shown[0]].methods[shown[1]].label;
+    const same = dataset.methods.findIndex((method) => method.label === wantedMethod);
     return same < 0 ? dataset.first : same;
   }
 
@@ -108,7 +106,11 @@ function startGallery(datasets) {
     const at = datasetBox.selectedIndex;
     show([at, methodIn(datasets[at]), orderBox.selectedIndex]);
   };
-  methodBox.onchange = orderBox.onchange = () => show(selectors.map((box) => box.selectedIndex));
+  orderBox.onchange = () => show(selectors.map((box) => box.selectedIndex));
+  methodBox.onchange = () => {
+    wantedMethod = null;
+    show(selectors.map((box) => box.selectedIndex));
+  };
   for (const grid of document.querySelectorAll(".samples")) {
     fillSamples(grid, datasets[grid.dataset.dataset]);
   }

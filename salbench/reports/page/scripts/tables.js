@@ -5,6 +5,8 @@ function sortBy(heading) {
   const order = reverse[heading.getAttribute("aria-sort")] ?? heading.dataset.first;
   for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", order);
+  const { first, firstWords, secondWords } = heading.dataset;
+  heading.dataset.order = order === first ? firstWords : secondWords;
 
   const sign = order === "ascending" ? 1 : -1;
   const compare = (a, b) => {
@@ -23,4 +25,9 @@ function sortBy(heading) {
 
 for (const heading of document.querySelectorAll("th[data-first]")) {
   heading.onclick = () => sortBy(heading);
+}
+
+// The counts of a paper's claims include the rows that were not run, so those must show too.
+for (const link of document.querySelectorAll("a.to-claims")) {
+  link.onclick = () => (byId("show-not-run").checked = true);
 }
