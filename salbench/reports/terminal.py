@@ -29,7 +29,7 @@ def _headlines(view: View, dataset: str) -> Table:
     columns = [Column("Method", "method"), *(Column.of(metric, digits=4) for metric in metrics)]
     rows: list[list[Entry]] = [
         [
-            method + APPROXIMATE * bool(view.record.methods[method].approximate),
+            method + APPROXIMATE if view.record.methods[method].approximate else method,
             *(score_entry(view, dataset, method, metric, interval=False) for metric in metrics),
         ]
         for method in methods
@@ -42,7 +42,8 @@ def _headlines(view: View, dataset: str) -> Table:
             row.append(time_entry(timings[method], interval=False) if method in timings else None)
         notes.append(f"Times: {clock_of(next(iter(alike[0].values())))}.")
         notes += [f"{m}: {clock_of(t)}." for m, t in timings.items() if m not in alike[0]]
-        notes += [DISTURBED] * any(timing.disturbed for timing in timings.values())
+        if any(timing.disturbed for timing in timings.values()):
+            notes.append(DISTURBED)
     rows += [[method, *[None] * (len(columns) - 1)] for method in view.absent(dataset)]
     title, *remarks = view.sentences(dataset, methods=methods, metrics=metrics)
     notes = [*remarks, *notes, *view.missing(dataset)]

@@ -214,7 +214,7 @@ class View:
 
     def label(self, method: str) -> Label:
         record = self.record.methods[method]
-        return self.named(method, record.label, APPROXIMATE * bool(record.approximate))
+        return self.named(method, record.label, APPROXIMATE if record.approximate else "")
 
     def dataset_label(self, dataset: str) -> Label:
         return self.named(dataset, self.record.datasets[dataset].label)

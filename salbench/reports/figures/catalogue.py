@@ -83,7 +83,7 @@ def _dataset_recipes(view: View, dataset: str) -> Iterator[FigureRecipe]:
         if dataset in (datasets := _with_curves(view, kind)):
             # A row of one panel is that panel.
             yield replace(
-                recipe(kind, title, layouts.curves, kind), twin=kind * (len(datasets) == 1)
+                recipe(kind, title, layouts.curves, kind), twin=kind if len(datasets) == 1 else ""
             )
     if set(plots.ADAPTIVE) <= set(view.metrics(dataset)):
         yield recipe("adaptive", "Precision, recall and F", layouts.adaptive_bars)

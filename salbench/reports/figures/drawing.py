@@ -49,8 +49,7 @@ def name_ticks(axis: Any, view: View, methods: list[str], highlight: str | None)
 
 def finish(ax: Axes, view: View, dataset: str, grid: Any = "both") -> None:
     record = view.record.datasets[dataset]
-    flags = ["synthetic"] * record.synthetic + ["partial"] * record.partial
     title = view.dataset_label(dataset)
-    flags = [flag for flag in flags if flag not in title.lower()]
+    flags = [flag for flag in record.labels if flag not in title.lower()]
     ax.set_title(literal(f"{title} ({', '.join(flags)})" if flags else title))
     ax.grid(axis=grid)

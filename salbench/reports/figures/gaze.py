@@ -134,7 +134,9 @@ def scale(
     for method in shown:
         score, base = scores[method], method if method in rows else method.removesuffix(FIT)
         color = style_of(view, base).color
-        place = rows.index(base) + (0.16 if base == method else -0.16) * (base + FIT in scores)
+        place: float = rows.index(base)
+        if base + FIT in scores:
+            place += 0.16 if base == method else -0.16
         is_hollow = base == method and len(shown) > len(rows)
         look: dict[str, Any] = {"color": color, "ms": 4.5, "mfc": "white" if is_hollow else color}
         if score.value < left:

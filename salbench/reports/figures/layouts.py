@@ -93,7 +93,10 @@ def groups(view: View, grouping: Grouping) -> Drawn:
     entries = dict(zip(methods, _entries(axes[0]), strict=True))
     many = len(grouping.groups) > 4
     _method_legend(paper, view.highlight(dataset), entries, None, below=many, handlelength=1.2)
-    paper.lay_out(len(metrics) * (2.3 if len(metrics) > 1 else 2.6 + 0.6 * many))
+    if len(metrics) > 1:
+        paper.lay_out(2.3 * len(metrics))
+    else:
+        paper.lay_out(3.2 if many else 2.6)
     return paper, rows
 
 
@@ -136,7 +139,8 @@ def accuracy_against_time(view: View, dataset: str) -> Drawn:
     timed = plots.timed_alike(view, dataset)
     methods, timing = list(timed), next(iter(timed.values()))
     notes = [_INTERVALS, f"Times: {clock_of(timing)}; {timing.machine}."]
-    notes += [DISTURBED] * any(timing.disturbed for timing in timed.values())
+    if any(timing.disturbed for timing in timed.values()):
+        notes.append(DISTURBED)
     others = {method for alike in view.timings(dataset) for method in alike} - set(methods)
     if unlike := [view.label(method) for method in view.methods(dataset) if method in others]:
         notes.append(f"Timed in another way, and so left out: {', '.join(unlike)}.")
@@ -191,7 +195,7 @@ def map_grid(view: View, dataset: str) -> Drawn:
     names, picked = images.samples(view, dataset, count)
     in_columns |= len(names) <= 2 and tiles <= 3.2 * view.settings.inches
     paper = paper_figure_for(
-        view, [dataset], methods, picked * (len(view.record.datasets[dataset].images) > 1)
+        view, [dataset], methods, picked if len(view.record.datasets[dataset].images) > 1 else ""
     )
     rows = pictures.map_grid(
         paper.picture_panel(),
@@ -215,7 +219,7 @@ def best_and_worst(view: View, dataset: str, method: str) -> Drawn:
 
 def exhibit(view: View, method: str) -> Drawn:
     synthetic = any(dataset.synthetic for dataset in view.record.datasets.values())
-    note = "From a run on synthetic data." * synthetic
+    note = "From a run on synthetic data." if synthetic else ""
     paper = PaperFigure(view.settings, [note], note)
     if method == "qian2013":
         rows = pictures.dictionaries(
@@ -243,7 +247,7 @@ def paper_figure_for(
     ]
     flags = dict.fromkeys(flag for name in datasets for flag in view.record.datasets[name].labels)
     return PaperFigure(
-        view.settings, everything, f"{' and '.join(flags).capitalize()} data." * bool(flags)
+        view.settings, everything, f"{' and '.join(flags).capitalize()} data." if flags else ""
     )
 
 

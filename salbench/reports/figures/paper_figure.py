@@ -111,7 +111,8 @@ class PaperFigure:
 
     def _footnote(self, width: float) -> float:
         """Write the notes along the bottom, and return the height that they take."""
-        if not (notes := self.notes or self._flags * self.has_pictures):
+        flags = self._flags if self.has_pictures else ""
+        if not (notes := self.notes or flags):
             return _MARGIN
         lines = wrap(notes, width - 3 * _MARGIN, SMALL)
         text = self.figure.text(

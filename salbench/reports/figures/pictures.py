@@ -148,7 +148,8 @@ def draw_strips(
     gap = max(2, length // 30)
     sizes = np.rint(breadths * length).astype(int)
     starts = np.cumsum([0, *(sizes[:-1] + gap)])
-    starts[break_after:] += 4 * gap * (break_after > 0)
+    if break_after:
+        starts[break_after:] += 4 * gap
     offsets = np.arange(len(labels)) * (length + gap)
 
     extent = (offsets[-1] + length, starts[-1] + sizes[-1])

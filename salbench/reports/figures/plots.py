@@ -151,7 +151,9 @@ def accuracy_against_time(
     for method in (method for method in view.methods(dataset, metric) if method in timed):
         timing, style = timed[method], style_of(view, method, dataset)
         score, time = view.estimate(dataset, method, metric), float(np.mean(timing.seconds))
-        label = literal(view.label(method)) + f" {DISTURBED_SIGN}" * timing.disturbed
+        label = literal(view.label(method))
+        if timing.disturbed:
+            label += f" {DISTURBED_SIGN}"
         ax.plot([time, time], score[1:], color=style.color, linewidth=0.6, zorder=1.5)
         ax.plot(time, score.value, label=label, **style.point())
         about = {"seconds": time, "clock": timing.clock, "disturbed": timing.disturbed}

@@ -67,7 +67,7 @@ def rerun(view: View) -> Rerun:
 
 
 def counted(things: list[Any], noun: str) -> str:
-    return f"{len(things)} {noun}{'s' * (len(things) != 1)}"
+    return f"1 {noun}" if len(things) == 1 else f"{len(things)} {noun}s"
 
 
 def settings(values: dict[str, Any]) -> str:

@@ -102,7 +102,9 @@ class Scorecard:
             "All verdicts",
             [Column("Topic", "topic"), *(Column(v.capitalize(), v, "d") for v in VERDICTS)],
             rows,
-            ["The rows of a corrected reading are not counted."] * (ZHAI.method in self.papers),
+            ["The rows of a corrected reading are not counted."]
+            if ZHAI.method in self.papers
+            else [],
             sections=sections,
         )
 

@@ -101,12 +101,15 @@ class Evidence:
     def blindness(self, dataset: str) -> str:
         """The sparse reading of `qian2013`, which has no pixel scale, was chosen blind."""
         is_dense = "pixel_scale" in self.view.record.methods[self.paper.method].parameters
-        return "not blind: this reading was first tried here" * (is_dense and dataset == "toronto")
+        if is_dense and dataset == "toronto":
+            return "not blind: this reading was first tried here"
+        return ""
 
     def label(self, method: str) -> str:
         """Fixed names: the scorecard is about the papers, whatever the report's settings."""
         if method == "zhai2021-corrected":
             return f"{METHODS['zhai2021'].label}, corrected"
         if method in METHODS:
-            return METHODS[method].label + APPROXIMATE * bool(METHODS[method].approximate)
+            entry = METHODS[method]
+            return entry.label + APPROXIMATE if entry.approximate else entry.label
         return method.removeprefix(f"{self.paper.method}-")

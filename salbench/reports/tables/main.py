@@ -246,6 +246,6 @@ def _notes(
             for method in quoted
             if view.quoted.sources[method]
         ]
-        cited = f" ({'; '.join(sources)})" * bool(sources)
+        cited = f" ({'; '.join(sources)})" if sources else ""
         notes.append(f"{_QUOTED}Quoted{cited}: not measured here, and neither ranked nor tested.")
     return notes

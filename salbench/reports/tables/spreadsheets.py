@@ -94,7 +94,7 @@ def _fill(sheet: Any, table: Table) -> None:
             cell = put(line, place, _part(row[index], part), "" if part else seen[index].mark)
             if isinstance(cell.value, float):
                 sign = "" if part else seen[index].sign
-                cell.number_format = pattern + f'"{sign}"' * bool(sign)
+                cell.number_format = f'{pattern}"{sign}"' if sign else pattern
         longest = max([len(heading.value), *(len(seen[index].text) for seen in shown)])
         sheet.column_dimensions[heading.column_letter].width = min(longest + 2, 70)
     for line, note in enumerate([*table.notes, table.key], lines[-1] + 2):

@@ -125,7 +125,9 @@ class Table:
     def key(self) -> str:
         """How to read the marks in it."""
         cells = [cell for row in self.shown() for cell in row]
-        parts = ["Brackets: 95 % bootstrap intervals."] * any(cell.interval for cell in cells)
+        parts = (
+            ["Brackets: 95 % bootstrap intervals."] if any(cell.interval for cell in cells) else []
+        )
         for rank in sorted({cell.rank for cell in cells} - {0}):
             mark = self.marks[rank - 1]
             parts.append(f"{_MARK_NAMES.get(mark, mark.title())}: {_PLACES[rank - 1]}.")

@@ -17,7 +17,7 @@ DISTURBED = f"{DISTURBED_SIGN}: other work disturbed this time; the next run mea
 
 def clock_of(timing: Timing) -> str:
     threads = "one thread" if timing.threads == 1 else f"{timing.threads} threads"
-    device = f", on {timing.device}" * (timing.device != "cpu")
+    device = f", on {timing.device}" if timing.device != "cpu" else ""
     return f"{'CPU' if timing.clock == 'cpu' else 'wall'} time, {threads}{device}"
 
 
@@ -62,10 +62,13 @@ def time_table(view: View, kind: str) -> Table:
         for (clock, method), timed in by_row.items()
     ]
     notes = [f"Latency after warm-up: {clocks[0]}."] if len(clocks) == 1 else []
-    notes += ["Latency after warm-up. Only the first group is ranked."] * (len(clocks) > 1)
+    if len(clocks) > 1:
+        notes.append("Latency after warm-up. Only the first group is ranked.")
     # A user's model is expected to come with these, and the papers' own tables have none.
     if any(not view.record.methods[timing.method].built_in for timing in timings):
-        titles = ["Images/s" + f", {title}" * (len(places) > 1) for title in places.values()]
+        titles = [
+            f"Images/s, {title}" if len(places) > 1 else "Images/s" for title in places.values()
+        ]
         columns += [
             Column(
                 t,
@@ -86,9 +89,10 @@ def time_table(view: View, kind: str) -> Table:
         sample = min(
             len(t.seconds) for t in timings if (t.dataset, t.machine) == (dataset, machine)
         )
-        timed_on = f"timed on {sample} image{'s' * (sample != 1)}"
+        timed_on = "timed on 1 image" if sample == 1 else f"timed on {sample} images"
         notes.append(f"{title}: {'; '.join([timed_on, *view.caveats(dataset)])}.")
-    notes += [DISTURBED] * any(timing.disturbed for timing in timings)
+    if any(timing.disturbed for timing in timings):
+        notes.append(DISTURBED)
     row_clocks, methods = [clock for clock, _ in by_row], [method for _, method in by_row]
     return Table(
         f"time-{kind}",

@@ -21,13 +21,17 @@ def to_latex(table: Table, *, size: str = "double", inches: float | None = None)
     packages = "booktabs,xcolor" if COLOURS.keys() & table.marks else "booktabs"
     lines = [rf"% Needs \usepackage{{{packages}}}.", _width_comment(table, inches or WIDTHS[size])]
     for number, pieces in enumerate(floats(table, layout), 1):
-        title = typeset(table.title) + " (continued)" * (number > 1)
+        title, label = typeset(table.title), table.name
+        if number > 1:
+            title, label = f"{title} (continued)", f"{label}-{number}"
+        if not title.rstrip("}").endswith("."):
+            title += "."
         tabulars = ["\n".join(_tabular(table, piece, layout)) for piece in pieces]
         lines += [
             rf"\begin{{{environment}}}[tp]",
             r"\centering",
-            rf"\caption{{{title}{'.' * (not title.rstrip('}').endswith('.'))}}}",
-            rf"\label{{tab:{table.name}{f'-{number}' * (number > 1)}}}",
+            rf"\caption{{{title}}}",
+            rf"\label{{tab:{label}}}",
             rf"\smallskip{_SIZES[layout.setting.points]}",
             "\n\\par\\medskip\n".join(tabulars),
             rf"\par\smallskip\parbox{{{layout.notes_share}\linewidth}}{{{small_notes}\par}}",

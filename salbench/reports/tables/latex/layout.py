@@ -83,7 +83,8 @@ def lay_out(table: Table, size: str, inches: float | None) -> Layout:
             return tried[-1]
     # A row with its intervals beneath it is twice as tall.
     return min(
-        tried, key=lambda t: (len(floats(table, t)), len(t.blocks) * (1 + t.setting.stacked))
+        tried,
+        key=lambda t: (len(floats(table, t)), len(t.blocks) * (2 if t.setting.stacked else 1)),
     )
 
 
@@ -94,9 +95,13 @@ def floats(table: Table, layout: Layout) -> list[list[Piece]]:
     notes /= layout.notes_share
     room = max(page.height - _CAPTION - (notes + 1) * _LINE[7], 200)
     headings = _lines(table, [Shown(column.heading) for column in table.columns], layout)
-    head = _RULES + line * (1.5 * bool(table.spans) + headings + setting.low_arrows)
+    head = _RULES + line * (
+        (1.5 if table.spans else 0) + headings + (1 if setting.low_arrows else 0)
+    )
     heights = [
-        line * _lines(table, row, layout) + 3 * setting.stacked + (5 + line) * (i in table.sections)
+        line * _lines(table, row, layout)
+        + (3 if setting.stacked else 0)
+        + (5 + line if i in table.sections else 0)
         for i, row in enumerate(table.shown())
     ]
     starts = _starts(heights, room - head)
@@ -122,7 +127,7 @@ def _layout(table: Table, page: Page, setting: Setting) -> Layout:
             return text
         interval = ems(cell.interval, font) * _EM[7]
         return (
-            max(text, interval) if stacked else text + interval + 0.4 * em * (1 + bool(cell.sign))
+            max(text, interval) if stacked else text + interval + 0.4 * em * (2 if cell.sign else 1)
         )
 
     def heading(column: Column) -> float:
