@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.reports import user_files
 from salbench.reports.labels import Label
+from salbench.reports.unmatched import unmatched
 from salbench.runs.estimates import Estimate, means_of
 from salbench.runs.frames import papers_of, tuning_note
 from salbench.runs.record import ReportSettings, RunRecord, Timing
@@ -39,6 +41,11 @@ _NOT_METRICS = {"auc_sd": "AUC deviation", CENTER_BIAS: "Centre bias"}
 
 def metric_label(metric: str) -> str:
     return _NOT_METRICS.get(metric) or METRICS[metric].label
+
+
+def metric_digits(metric: str) -> int:
+    """Return how many decimals a metric is printed with."""
+    return METRICS["auc" if metric in _NOT_METRICS else metric].digits
 
 
 def higher_is_better(metric: str) -> bool:
@@ -181,10 +188,24 @@ class View:
         return {method: np.array(t.seconds) for method, t in timed.items() if not t.disturbed}
 
     def stem(self, *parts: str) -> str:
-        """As `file_stem`, but the last part, a data set, keeps its capitals where that is safe."""
-        name, spellings = "-".join(parts), [dataset.lower() for dataset in self.record.datasets]
-        plain = file_stem(name.lower()) == name.lower() and spellings.count(parts[-1].lower()) == 1
-        return name if plain else file_stem(name)
+        """Return the name of a table's or figure's files, such as `pr-PASCAL-S`.
+
+        It keeps its capitals, unless the run has another name that differs only in those: some
+        file systems would take the two files for one. Then it gets a digest from `file_stem`.
+        """
+        name = "-".join(parts)
+        has_symbols = file_stem(name.lower()) != name.lower() or not name.isascii()
+        if has_symbols or self._names_alike_but_for_case.intersection(parts):
+            return file_stem(name)
+        return name
+
+    @cached_property
+    def _names_alike_but_for_case(self) -> set[str]:
+        found = set()
+        for names in (self.record.datasets, self.record.methods, self.record.sweeps):
+            counts = Counter(name.lower() for name in names)
+            found |= {name for name in names if counts[name.lower()] > 1}
+        return found
 
     def named(self, key: str, usual: str, signs: str = "") -> Label:
         """What the settings print for a method, data set, metric or title."""
@@ -193,7 +214,7 @@ class View:
 
     def label(self, method: str) -> Label:
         record = self.record.methods[method]
-        return self.named(method, record.label, APPROXIMATE * bool(record.approximate))
+        return self.named(method, record.label, APPROXIMATE if record.approximate else "")
 
     def dataset_label(self, dataset: str) -> Label:
         return self.named(dataset, self.record.datasets[dataset].label)
@@ -332,6 +353,4 @@ class View:
 
     def unmatched(self) -> list[str]:
         """Settings that name something which the run does not have."""
-        from salbench.reports.unmatched import unmatched
-
-        return unmatched(self)
+        return unmatched(self.settings, self.results, self.quoted, self.attributes)

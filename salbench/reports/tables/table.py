@@ -7,13 +7,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from salbench.reports.view import CENTER_BIAS, higher_is_better, metric_label
+from salbench.reports.view import CENTER_BIAS, higher_is_better, metric_digits, metric_label
 from salbench.runs.estimates import Estimate
 
 # Dark enough to read on white, and apart in lightness for colour-blind readers.
 COLOURS = {"red": "#d7191c", "green": "#00803c", "blue": "#1f4fd8"}
 _MARK_NAMES = {"underline": "Underlined"}
-_COUNTS = ("hce",)  # in the hundreds
 _PLACES = ("best", "second best", "third best")
 
 
@@ -44,11 +43,15 @@ class Column:
     prose: bool = False  # long enough to need wrapping
     span: str = ""  # the title that it shares with its neighbours, such as their data set
     leading_zero: bool = True
+    sorts_highest_first: bool | None = None  # where the best is, if its values are not ranked
 
     @classmethod
-    def of(cls, metric: str, format: str = ".3f") -> "Column":
+    def of(cls, metric: str, digits: int | None = None) -> "Column":
+        """Make a metric's column. `digits` replaces its usual decimals, unless it is a count."""
         direction = None if metric == CENTER_BIAS else higher_is_better(metric)
-        return cls(metric_label(metric), metric, ".0f" if metric in _COUNTS else format, direction)
+        if digits is None or metric_digits(metric) == 0:
+            digits = metric_digits(metric)
+        return cls(metric_label(metric), metric, f".{digits}f", direction)
 
     @property
     def arrow(self) -> str:
@@ -95,6 +98,8 @@ class Table:
     sections: dict[int, str] = field(default_factory=dict)  # first row -> its title, or ""
     marks: Sequence[str] = ("bold", "underline")  # of the best, the second best, ...
     extra: dict[str, list[Any]] = field(default_factory=dict)  # columns that only CSV has
+    # Where rows hold different metrics: those in which the lowest value is the best.
+    lower_is_better_rows: Sequence[int] = ()
 
     @property
     def has_prose(self) -> bool:
@@ -120,7 +125,9 @@ class Table:
     def key(self) -> str:
         """How to read the marks in it."""
         cells = [cell for row in self.shown() for cell in row]
-        parts = ["Brackets: 95 % bootstrap intervals."] * any(cell.interval for cell in cells)
+        parts = (
+            ["Brackets: 95 % bootstrap intervals."] if any(cell.interval for cell in cells) else []
+        )
         for rank in sorted({cell.rank for cell in cells} - {0}):
             mark = self.marks[rank - 1]
             parts.append(f"{_MARK_NAMES.get(mark, mark.title())}: {_PLACES[rank - 1]}.")

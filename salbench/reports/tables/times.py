@@ -17,7 +17,7 @@ DISTURBED = f"{DISTURBED_SIGN}: other work disturbed this time; the next run mea
 
 def clock_of(timing: Timing) -> str:
     threads = "one thread" if timing.threads == 1 else f"{timing.threads} threads"
-    device = f", on {timing.device}" * (timing.device != "cpu")
+    device = f", on {timing.device}" if timing.device != "cpu" else ""
     return f"{'CPU' if timing.clock == 'cpu' else 'wall'} time, {threads}{device}"
 
 
@@ -28,7 +28,7 @@ def images_per_second(timing: Timing) -> float | None:
 
 def time_entry(timing: Timing, *, ranked: bool = True, interval: bool = True) -> Qualified:
     estimate = mean_of(np.array(timing.seconds)) if interval else Estimate(fmean(timing.seconds))
-    return Qualified(estimate, DISTURBED_SIGN * timing.disturbed, ranked and not timing.disturbed)
+    return Qualified(estimate, _sign_of(timing), ranked and not timing.disturbed)
 
 
 def time_table(view: View, kind: str) -> Table:
@@ -62,12 +62,21 @@ def time_table(view: View, kind: str) -> Table:
         for (clock, method), timed in by_row.items()
     ]
     notes = [f"Latency after warm-up: {clocks[0]}."] if len(clocks) == 1 else []
-    notes += ["Latency after warm-up. Only the first group is ranked."] * (len(clocks) > 1)
-    # A model is expected to come with these, and the papers' own tables have none.
-    if len(clocks) > 1 or any(_is_a_model(view, timing) for timing in timings):
-        titles = ["Images/s" + f", {title}" * (len(places) > 1) for title in places.values()]
+    if len(clocks) > 1:
+        notes.append("Latency after warm-up. Only the first group is ranked.")
+    # A user's model is expected to come with these, and the papers' own tables have none.
+    if any(not view.record.methods[timing.method].built_in for timing in timings):
+        titles = [
+            f"Images/s, {title}" if len(places) > 1 else "Images/s" for title in places.values()
+        ]
         columns += [
-            Column(t, t.replace("Images/s", "images_per_second"), "significant") for t in titles
+            Column(
+                t,
+                t.replace("Images/s", "images_per_second"),
+                "significant",
+                sorts_highest_first=True,
+            )
+            for t in titles
         ]
         columns += [Column("Load (s)", "load_seconds", "significant"), Column("Device", "device")]
         for row, timed in zip(rows, by_row.values(), strict=True):
@@ -80,9 +89,10 @@ def time_table(view: View, kind: str) -> Table:
         sample = min(
             len(t.seconds) for t in timings if (t.dataset, t.machine) == (dataset, machine)
         )
-        timed_on = f"timed on {sample} image{'s' * (sample != 1)}"
+        timed_on = "timed on 1 image" if sample == 1 else f"timed on {sample} images"
         notes.append(f"{title}: {'; '.join([timed_on, *view.caveats(dataset)])}.")
-    notes += [DISTURBED] * any(timing.disturbed for timing in timings)
+    if any(timing.disturbed for timing in timings):
+        notes.append(DISTURBED)
     row_clocks, methods = [clock for clock, _ in by_row], [method for _, method in by_row]
     return Table(
         f"time-{kind}",
@@ -99,14 +109,18 @@ def time_table(view: View, kind: str) -> Table:
     )
 
 
-def _is_a_model(view: View, timing: Timing) -> bool:
-    return bool(timing.images_per_second) or not view.record.methods[timing.method].built_in
-
-
 def _model_entries(timings: list[Timing | None]) -> list[Entry]:
+    """Return a method's images a second on each data set, its load time and its device."""
     first = next(filter(None, timings))
-    numbers = [
-        *(images_per_second(timing) if timing else None for timing in timings),
-        first.load_seconds,
-    ]
-    return [*(None if number is None else Estimate(number) for number in numbers), first.device]
+    load = None if first.load_seconds is None else Estimate(first.load_seconds)
+    return [*map(_speed_entry, timings), load, first.device]
+
+
+def _speed_entry(timing: Timing | None) -> Entry:
+    if timing is None or (speed := images_per_second(timing)) is None:
+        return None
+    return Qualified(Estimate(speed), _sign_of(timing))
+
+
+def _sign_of(timing: Timing) -> str:
+    return DISTURBED_SIGN if timing.disturbed else ""

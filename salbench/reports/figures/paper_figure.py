@@ -1,8 +1,6 @@
 """A figure of a column's width: its layout, its legend, its footnote and its files."""
 
 import io
-import struct
-import zlib
 from itertools import pairwise
 from typing import Any
 
@@ -14,17 +12,17 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.text import Text
+from PIL import Image
 
 from salbench.reports.figures.style import DPI, LEADING, SMALL, inches_of, wrap
 from salbench.runs.record import ReportSettings
 
 _MARGIN = 0.04  # inches, like every length here
 _TALLEST_PICTURE = 7.6
-_PNG_HEADER = 33  # bytes
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
-class Sheet:
+class PaperFigure:
     def __init__(self, settings: ReportSettings, notes: list[str], flags: str = "") -> None:
         """`flags`, such as "synthetic", stay on a picture when its notes go into the caption."""
         self.width = settings.inches
@@ -80,8 +78,11 @@ class Sheet:
         if any([_uncrowd_labels(ax, 40) for ax in self.figure.axes]):  # noqa: C419
             engine.execute(self.figure)
 
-    def lay_out_picture(self, widest: float = np.inf) -> None:
-        """Give the one panel all the width that its labels leave, and the height that follows."""
+    def lay_out_picture(self, widest: float = np.inf, *, below: float = 0) -> None:
+        """Give the one panel all the width that its labels leave, and the height that follows.
+
+        `below` is the room to keep free under it, as for a colour bar.
+        """
         (ax,) = self.figure.axes
         names = [self._inches(label)[0] + 0.04 for label in ax.get_yticklabels()]
         left = _MARGIN + max(names, default=0)
@@ -92,7 +93,7 @@ class Sheet:
         ax.set_position((left / self.width, 0, width / self.width, 1))
         _uncrowd_labels(ax, 90)
         top = _MARGIN + max((self._inches(t)[1] + 0.04 for t in ax.get_xticklabels()), default=0)
-        foot = self._footnote(self.width) + _MARGIN
+        foot = self._footnote(self.width) + _MARGIN + below
         height = foot + width * aspect + top
         self.figure.set_size_inches(self.width, height)
         ax.set_position(
@@ -110,7 +111,8 @@ class Sheet:
 
     def _footnote(self, width: float) -> float:
         """Write the notes along the bottom, and return the height that they take."""
-        if not (notes := self.notes or self._flags * self.has_pictures):
+        flags = self._flags if self.has_pictures else ""
+        if not (notes := self.notes or flags):
             return _MARGIN
         lines = wrap(notes, width - 3 * _MARGIN, SMALL)
         text = self.figure.text(
@@ -132,12 +134,10 @@ class Sheet:
 
 
 def png(pixels: np.ndarray) -> bytes:
-    """OpenCV encodes three times as fast as Pillow, but does not record the resolution."""
-    encoded = cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
-    per_metre = round(DPI / 0.0254)
-    resolution = b"pHYs" + struct.pack(">IIB", per_metre, per_metre, 1)
-    chunk = struct.pack(">I13sI", 9, resolution, zlib.crc32(resolution))
-    return encoded[:_PNG_HEADER] + chunk + encoded[_PNG_HEADER:]
+    """Encode RGB pixels as a PNG that records its resolution."""
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, format="PNG", dpi=(DPI, DPI))
+    return file.getvalue()
 
 
 def _uncrowd_labels(ax: Axes, degrees: int) -> bool:
