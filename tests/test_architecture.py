@@ -1,54 +1,144 @@
+"""Rules about the source code that no other test would notice being broken."""
+
 import ast
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "salbench"
-# A layer may import only itself and those of a lower number.
-LAYERS = {
-    "errors": 0,
-    "arrays": 0.5,
-    "frozen": 0,
-    "threads": 0,
-    "workers": 0,
-    "compiling": 0,
-    "datasets": 1,
-    "algorithms": 1,
-    "metrics": 1,
-}
-LAYERS |= {"cache": 1, "evaluation": 2, "neural": 2, "runs": 3, "prediction": 4, "regression": 4}
-LAYERS |= {"reports": 5, "pipeline": 6, "testing": 6, "api": 7, "cli": 7}
 TREES = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
 
+# A layer may import only itself and the layers in earlier rows.
+LAYERS = [
+    ["errors", "frozen", "threads", "workers", "compiling"],
+    ["arrays"],
+    ["datasets", "algorithms", "metrics", "cache"],
+    ["evaluation", "neural"],
+    ["runs"],
+    ["prediction", "regression"],
+    ["reports"],
+    ["pipeline", "testing"],
+    ["api", "cli"],
+]
+ROW_OF = {layer: row for row, layers in enumerate(LAYERS) for layer in layers}
+# dinov2 is written as a user's model is, so it takes `@salbench.method` from the public package.
+ALLOWED_UPWARD_IMPORTS = {Path("neural/dinov2.py"): {"prediction"}}
+COMPILING_DECORATORS = {"jit", "njit", "vectorize", "guvectorize", "kernel", "inlined"}
 
-def imports(tree):
-    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
-    return [node for node in nodes if node.module.startswith("salbench.")]
+
+def imported_names(tree, path):
+    """Return pairs of a name that the file imports from salbench, and its full dotted name."""
+    pairs = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                pairs.append((alias.asname or alias.name.split(".")[0], alias.name))
+        elif isinstance(node, ast.ImportFrom):
+            module = [node.module] if node.module else []
+            if node.level:  # a relative import
+                module = ["salbench", *path.parts[: -node.level], *module]
+            for alias in node.names:
+                pairs.append((alias.asname or alias.name, ".".join([*module, alias.name])))
+    return [(name, dotted) for name, dotted in pairs if dotted.split(".")[0] == "salbench"]
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_go_one_way(layer):
-    for path, tree in TREES.items():
-        if Path(path.parts[0]).stem == layer:
-            for node in imports(tree):
-                other = node.module.split(".")[1]
-                assert other == layer or LAYERS[other] < LAYERS[layer], f"{path}: {node.module}"
+def imported_layers(tree, path):
+    """Return the layers that a file uses. A public name counts as the layer that defines it."""
+    imports = imported_names(tree, path)
+    members = {dotted.split(".")[1] for _, dotted in imports if "." in dotted}
+    names_of_package = {name for name, dotted in imports if "salbench" in (name, dotted)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) in names_of_package:
+            members.add(node.attr)
+    init = Path("__init__.py")
+    homes = {name: dotted.split(".")[1] for name, dotted in imported_names(TREES[init], init)}
+    return {homes.get(member, member) for member in members - {"__version__"}}
+
+
+def forbidden_imports(tree, path):
+    """Return the layers that a file uses and must not."""
+    own = layer_of(path)
+    others = imported_layers(tree, path) - {own} - ALLOWED_UPWARD_IMPORTS.get(path, set())
+    return {other for other in others if ROW_OF[other] >= ROW_OF[own]}
+
+
+def layer_of(path):
+    return Path(path.parts[0]).stem
+
+
+def is_compiled(node):
+    if not isinstance(node, ast.FunctionDef):
+        return False
+    names = {ast.unparse(each).split("(")[0].split(".")[-1] for each in node.decorator_list}
+    return bool(names & COMPILING_DECORATORS)
+
+
+def names_in(nodes, context):
+    """Return the names that these nodes read (`ast.Load`) or assign (`ast.Store`)."""
+    names = [each for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)]
+    return {name.id for name in names if isinstance(name.ctx, context)}
+
+
+def foreign_names_in_compiled_code(tree, path):
+    """Return "function: name" for each use of another file's value in a compiled function."""
+    foreign = {name for name, _ in imported_names(tree, path)}
+    # A constant that is computed from another file's value goes stale in the same way.
+    for statement in tree.body:
+        is_assignment = isinstance(statement, ast.Assign | ast.AnnAssign)
+        if is_assignment and names_in([statement], ast.Load) & foreign:
+            foreign |= names_in([statement], ast.Store)
+    uses = []
+    for function in filter(is_compiled, ast.walk(tree)):
+        local = names_in(function.body, ast.Store)
+        local |= {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+        used = names_in(function.body, ast.Load) - local
+        uses += [f"{function.name}: {name}" for name in sorted(used & foreign)]
+    return uses
 
 
 def test_every_package_has_a_layer():
-    assert {Path(path.parts[0]).stem for path in TREES} == {*LAYERS, "__init__", "__main__"}
+    assert {layer_of(path) for path in TREES} == {*ROW_OF, "__init__", "__main__"}
+
+
+@pytest.mark.parametrize("layer", ROW_OF)
+def test_imports_go_one_way(layer):
+    paths = [path for path in TREES if layer_of(path) == layer]
+    found = {path: forbidden_imports(TREES[path], path) for path in paths}
+    assert {path: layers for path, layers in found.items() if layers} == {}
 
 
 def test_compiled_functions_use_nothing_from_other_files():
     """Numba's cache would miss an edit there, and go on running the old code."""
-    for path, tree in TREES.items():
-        imported = {alias.asname or alias.name for node in imports(tree) for alias in node.names}
-        for function in ast.walk(tree):
-            if "jit" in " ".join(map(ast.unparse, getattr(function, "decorator_list", []))):
-                nodes = [node for statement in function.body for node in ast.walk(statement)]
-                names = [node for node in nodes if isinstance(node, ast.Name)]
-                local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-                local |= {argument.arg for argument in function.args.args}
-                assert not ({node.id for node in names} - local) & imported, (
-                    f"{path}: {function.name}"
-                )
+    found = {path: foreign_names_in_compiled_code(tree, path) for path, tree in TREES.items()}
+    assert {path: uses for path, uses in found.items() if uses} == {}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from salbench.runs.results import Results",
+        "import salbench.runs",
+        "import salbench.runs.results as results",
+        "from salbench import runs",
+        "from salbench import Results",
+        "import salbench\nsalbench.Results",
+        "import salbench as bench\nbench.Results",
+        "from ..runs import results",
+        "def later():\n    from salbench import runs",
+    ],
+)
+def test_the_layer_guard_sees_every_form_of_import(code):
+    assert forbidden_imports(ast.parse(code), Path("metrics/roc.py")) == {"runs"}
+
+
+@pytest.mark.parametrize("decorator", ["njit(cache=True)", "numba.njit", "kernel()", "inlined"])
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "from salbench.compiling import CACHE_LINE as SIZE",
+        "from salbench import compiling\nSIZE = 2 * compiling.CACHE_LINE",
+    ],
+)
+def test_the_numba_guard_sees_every_kind_of_compiled_function(decorator, definition):
+    tree = ast.parse(f"{definition}\n@{decorator}\ndef double(x):\n    return x * SIZE")
+    assert foreign_names_in_compiled_code(tree, Path("metrics/roc.py")) == ["double: SIZE"]
