@@ -1,7 +1,7 @@
-"""Loops compiled by Numba, in the way that compiles and loads soonest.
+"""Loops compiled by Numba.
 
 A kernel allocates nothing and returns at most numbers: its caller passes the arrays to fill.
-Compiling one `np.zeros` takes as long as compiling a small loop, and so does a nested kernel.
+That keeps the first run short, since one `np.zeros` takes as long to compile as a small loop.
 """
 
 import math
@@ -10,7 +10,6 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
-from numba.core.caching import FunctionCache
 
 CACHE_LINE = 64
 
@@ -18,32 +17,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(*, fastmath: bool | set[str] = False) -> Callable[[Function], Function]:
-    """Compile on first use, and keep the code on disk. Division by zero gives inf, as in NumPy."""
+    """Return a decorator that compiles a function on first use, and keeps the code on disk.
+
+    Division by zero gives inf, as in NumPy.
+    """
 
     def compiled(function: Function) -> Function:
-        options: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
-        dispatcher: Any = njit(fastmath=fastmath, error_model="numpy", **options)(function)
-        dispatcher._cache = _CodeOnlyCache(function)
-        return dispatcher
+        return cast(Function, njit(cache=True, fastmath=fastmath, error_model="numpy")(function))
 
     return compiled
 
 
 def inlined(function: Function) -> Function:
-    """A helper whose body is copied into the kernels that call it, which must be in its file."""
+    """Have Numba copy a helper's body into the kernels that call it, which must be in its file."""
     return cast(Function, njit(inline="always")(function))
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Zeros that start on a cache line. NumPy's do not, so every wide vector straddles two."""
+    """Return zeros that start on a cache line. NumPy's do not, so a wide vector straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % CACHE_LINE)
-
-
-class _CodeOnlyCache(FunctionCache):
-    """Loads code without first setting up the compiler, which costs each process 0.3 s."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)

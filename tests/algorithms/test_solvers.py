@@ -1,5 +1,6 @@
 """Our own quick versions of standard algorithms, against the libraries that they replace."""
 
+import os
 import subprocess
 import sys
 
@@ -118,13 +119,16 @@ def test_aligned_zeros_start_on_a_cache_line():
         assert (array.ctypes.data % 64, array.shape, array.any()) == (0, (3, length), False)
 
 
-def test_a_second_process_runs_the_kernels_without_the_compiler():
+def test_a_second_process_loads_the_kernels_from_disk():
     image = np.random.default_rng(0).integers(0, 256, (70, 90, 3), np.uint8)
     expected = built_in("zhai2021", {})(image).sum()
     program = (
-        "import sys, numpy as np; from salbench.algorithms.method import built_in;"
+        "import numpy as np; from salbench.algorithms.method import built_in;"
         "image = np.random.default_rng(0).integers(0, 256, (70, 90, 3), np.uint8);"
-        "print(built_in('zhai2021', {})(image).sum(), 'numba.np.arraymath' in sys.modules)"
+        "print(built_in('zhai2021', {})(image).sum())"
     )
-    total, compiler = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert (float(total), compiler) == (pytest.approx(expected), "False")
+    environment = os.environ | {"NUMBA_DEBUG_CACHE": "1"}
+    output = subprocess.check_output([sys.executable, "-c", program], text=True, env=environment)
+    assert float(output.splitlines()[-1]) == pytest.approx(expected)
+    assert "data loaded" in output
+    assert "data saved" not in output

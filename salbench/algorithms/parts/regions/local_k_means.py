@@ -1,13 +1,17 @@
 """The core of SLIC: k-means in which each centre sees only the pixels near it."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from salbench.compiling import aligned_zeros, kernel
+from salbench.compiling import aligned_zeros, inlined, kernel
 
 # Pixels are held in upright strips this wide. A window's part of a strip is then contiguous, and
 # long enough for vector code.
 STRIP = 16
+
+# A de Bruijn sequence: times each power of two, it has other top six bits. The table maps those
+# bits back to the exponent.
+_DE_BRUIJN = np.uint64(0x03F79D71B4CB0A89)
+_EXPONENTS = np.argsort([(int(_DE_BRUIJN) << exponent) % 2**64 for exponent in range(64)])
 
 
 def regions_around(
@@ -97,6 +101,13 @@ def _claim(
                     costs[j, p], claims[j, p] = cost, k
 
 
+@inlined
+def _lowest_set_bit(bits: np.uint64) -> int:
+    """Return the position of the lowest bit that is 1. There must be one."""
+    power_of_two = bits & ~(bits - np.uint64(1))
+    return _EXPONENTS[(power_of_two * _DE_BRUIJN) >> np.uint64(58)]
+
+
 @kernel()
 def _transfer(
     strips: np.ndarray,
@@ -111,7 +122,7 @@ def _transfer(
     for index in range(len(moved)):
         bits = moved[index]
         while bits:
-            pixel = 64 * index + np.int64(trailing_zeros(bits))  # type: ignore[call-arg]
+            pixel = 64 * index + _lowest_set_bit(bits)
             bits &= bits - np.uint64(1)
             while pixel >= (j + 1) * length:
                 j += 1
@@ -119,13 +130,13 @@ def _transfer(
             lightness, a, b = strips[0, j, p], strips[1, j, p], strips[2, j, p]
             for cluster, sign in (owners[j, p], -1.0), (claims[j, p], 1.0):
                 if cluster < len(centres):
-                    total = totals[np.uint32(cluster)]
-                    total[0] += sign * lightness
-                    total[1] += sign * a
-                    total[2] += sign * b
-                    total[3] += sign * (p // STRIP)
-                    total[4] += sign * (p % STRIP + j * STRIP)
-                    total[5] += sign
+                    row = np.uint32(cluster)  # a view of the row would be slower
+                    totals[row, 0] += sign * lightness
+                    totals[row, 1] += sign * a
+                    totals[row, 2] += sign * b
+                    totals[row, 3] += sign * (p // STRIP)
+                    totals[row, 4] += sign * (p % STRIP + j * STRIP)
+                    totals[row, 5] += sign
             owners[j, p] = claims[j, p]
     for k in range(len(centres)):
         for axis in range(5 if totals[k, 5] else 0):
