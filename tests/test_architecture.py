@@ -11,7 +11,7 @@ TREES = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PAC
 # A layer may import only itself and the layers in earlier rows.
 LAYERS = [
     ["errors", "frozen", "threads", "workers", "compiling"],
-    ["arrays"],
+    ["arrays", "file_checks"],
     ["datasets", "algorithms", "metrics", "cache"],
     ["evaluation", "neural"],
     ["runs"],

@@ -22,11 +22,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from salbench.errors import InputError
+from salbench.file_checks import check_zip, reading
 
 # The type of a method's parameter that names a key of TRAINERS, or an .npz file.
 Learned = NewType("Learned", str)
 
 SHIPPED = Path(__file__).parent / "shipped"
+_EXPECTED = "an .npz file of learned data"
 
 # The function in `training/` that makes each piece: train(examples, rng, **recipe) -> arrays.
 TRAINERS = {
@@ -143,18 +145,41 @@ def load(source: Learned) -> Mapping[str, np.ndarray]:
 def provenance(source: Learned) -> dict[str, Any]:
     """Where a piece came from, with its `recipe`, as far as its file says."""
     arrays = load(source)
-    note = json.loads(str(arrays.get("provenance", "{}")))
-    return note | ({"recipe": json.loads(str(arrays["recipe"]))} if "recipe" in arrays else {})
+    with reading(source, _EXPECTED):
+        note = dict(json.loads(str(arrays.get("provenance", "{}"))))
+        if "recipe" in arrays:
+            note["recipe"] = json.loads(str(arrays["recipe"]))
+        if not isinstance(note.get("recipe", {}), dict):
+            raise ValueError("the recipe is no table of settings")
+    return note
 
 
 def save(file: Path | IO[bytes], arrays: Mapping[str, Any], provenance: dict[str, Any]) -> None:
     np.savez_compressed(file, provenance=json.dumps(provenance), **arrays)
 
 
+def read_arrays(path: Path, expected: str = _EXPECTED) -> dict[str, np.ndarray]:
+    """Return the arrays of an .npz file by name. In errors, `expected` says what it should be."""
+    with reading(path, expected):
+        check_zip(path)
+        with np.load(path) as archive:
+            arrays = dict(archive)
+        if not all(isinstance(array, np.ndarray) for array in arrays.values()):
+            raise ValueError("an entry is no array")  # NumPy then returns its bytes
+    return arrays
+
+
+def numbers(source: Learned, name: str) -> np.ndarray:
+    """Return an array of a piece of learned data. It is empty unless the file has numbers there."""
+    array = load(source).get(name)
+    if array is None or array.dtype.kind not in "iuf":
+        return np.empty(0)
+    return array
+
+
 @lru_cache(maxsize=16)
 def _read(path: Path, modified: int) -> dict[str, np.ndarray]:
-    with np.load(path) as archive:
-        arrays = dict(archive)
+    arrays = read_arrays(path)
     for array in arrays.values():
         array.flags.writeable = False
     return arrays

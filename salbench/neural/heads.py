@@ -8,10 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from salbench.cache.files import DAMAGED
+from salbench.algorithms.learned import read_arrays
 from salbench.errors import InputError
 from salbench.neural.backbone import Features, normalise
 from salbench.neural.weights import find_head
+
+# The layers are built as wide as the file states, before their weights are compared with it.
+MAX_CHANNELS = 100_000
 
 
 class Head(nn.Module):
@@ -42,16 +45,19 @@ class Head(nn.Module):
     @classmethod
     def load(cls, source: str | Path) -> Self:
         """A shipped head by its name, or a trained one from its file."""
+        expected = f"one of dinov2's heads for {cls.KIND}"
+        arrays = read_arrays(find_head(source), expected)
+        arrays.pop("provenance", None)
         try:
-            with np.load(find_head(source)) as file:
-                weights = {name: torch.tensor(file[name]) for name in file if name != "provenance"}
+            weights = {name: torch.tensor(array) for name, array in arrays.items()}
+            channels = len(weights["mean"])
+            if not 0 < channels <= MAX_CHANNELS:
+                raise ValueError("no backbone has that many channels")
             with torch.random.fork_rng(devices=[]):
-                head = cls(len(weights["mean"]))
+                head = cls(channels)
             head.load_state_dict(weights)
-        except InputError:
-            raise
-        except (*DAMAGED, RuntimeError, TypeError):
-            raise InputError(f"{source} is not one of dinov2's heads for {cls.KIND}") from None
+        except (KeyError, ValueError, RuntimeError, TypeError):
+            raise InputError(f"{source} is not {expected}") from None
         return head.eval()
 
 

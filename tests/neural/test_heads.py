@@ -107,7 +107,7 @@ def test_a_file_that_is_not_this_head_is_named(heads, tmp_path):
     (tmp_path / "text.npz").write_text("not an archive")
     np.save(tmp_path / "array.npy", np.zeros(3))
     for file in (heads["fixations"], tmp_path / "text.npz", tmp_path / "array.npy"):
-        with pytest.raises(InputError, match="is not one of dinov2's heads for objects"):
+        with pytest.raises(InputError, match="not one of dinov2's heads for objects"):
             dinov2.Objects(file)
 
 

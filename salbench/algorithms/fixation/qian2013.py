@@ -126,7 +126,7 @@ def dictionaries(
 
 
 def long_term_atoms(source: Learned) -> np.ndarray:
-    atoms = learned.load(source).get("atoms", np.empty(0))
+    atoms = learned.numbers(source, "atoms")
     if atoms.shape[1:] != (PATCH * PATCH * 3,) or not atoms.size or not np.isfinite(atoms).all():
         raise InputError(f"{source} is not a dictionary: it needs finite `atoms` of shape (n, 192)")
     return atoms.astype(np.float32, copy=False)

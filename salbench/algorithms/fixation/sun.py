@@ -59,7 +59,7 @@ def self_information(image: np.ndarray, filters: np.ndarray, shapes: np.ndarray)
 def _model(source: Learned) -> tuple[np.ndarray, np.ndarray]:
     """The filters, each divided by its σ, and their θ."""
     filters = load_filters(source)
-    scales, shapes = (learned.load(source).get(name, np.empty(0)) for name in ("scales", "shapes"))
+    scales, shapes = (learned.numbers(source, name) for name in ("scales", "shapes"))
     if not all(len(filters) == values.size and (values > 0).all() for values in (scales, shapes)):
         raise InputError(f"{source} needs positive 'scales' and 'shapes', one for each filter")
     return filters / scales.reshape(-1, 1, 1, 1), shapes.ravel().astype(np.float32)

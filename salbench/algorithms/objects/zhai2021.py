@@ -19,11 +19,11 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from salbench.algorithms import learned
 from salbench.algorithms.learned import Learned
 from salbench.algorithms.objects.parameters import RegionParameters, SuperpixelCount
 from salbench.algorithms.parts.colours.colour import lab
 from salbench.algorithms.parts.contours.pb import boundary_probability
+from salbench.algorithms.parts.contours.textons import load_textons
 from salbench.algorithms.parts.propagation import graphs
 from salbench.algorithms.parts.regions.outlines import outline_means, outlines
 from salbench.algorithms.parts.regions.superpixels import centroids, means, paint, slic
@@ -143,7 +143,7 @@ def _run(
 
 
 def find_cues(image: np.ndarray, parameters: Parameters, rng: np.random.Generator) -> Cues:
-    textons = learned.load(parameters.textons)["textons"]
+    textons = load_textons(parameters.textons)
     windows = objectness(image, rng, candidates=parameters.candidates, keep=parameters.windows)
     return Cues(
         cache(lambda: boundary_probability(image, textons, max_side=parameters.pb_side)),

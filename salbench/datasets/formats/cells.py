@@ -3,17 +3,20 @@
 import csv
 import io
 import json
+import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from unicodedata import normalize
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
 
 from salbench.errors import InputError
+from salbench.file_checks import MAX_UNPACKED_BYTES, check_zip, reading
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xls", *WORKBOOK_SUFFIXES)  # EyeLink's .xls is text
+MAX_SHEET_ROWS = 1_048_576  # as in Excel
+MAX_CELLS = 50_000_000  # with the empty ones, which cost a file no bytes
 _DELIMITERS = ",;\t|"
 _BINARY_EXCEL = b"\xd0\xcf\x11\xe0"
 
@@ -29,19 +32,23 @@ class Cells(NamedTuple):
 
 
 def parse_sheets(path: Path, parse: Callable[[Cells], Parsed | None]) -> list[Parsed]:
-    """What `parse` finds in each sheet, or in a text file under the first delimiter that suits."""
-    try:
+    """Return what `parse` finds in each sheet of a workbook.
+
+    A text file is one sheet, split at the first delimiter under which `parse` finds something.
+    """
+    with reading(path, "a table"):
         data = path.read_bytes()
-        if data.startswith(_BINARY_EXCEL):
-            raise InputError(f"{path} is in Excel's old format; save it as .xlsx or CSV")
+    if data.startswith(_BINARY_EXCEL):
+        raise InputError(f"{path} is in Excel's old format; save it as .xlsx or CSV")
+    try:
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            return list(filter(None, map(parse, _worksheets(data, path))))
+            # openpyxl warns about styles and other parts that play no role here.
+            with warnings.catch_warnings(action="ignore"):
+                return list(filter(None, map(parse, _worksheets(data, path))))
         found = next(filter(None, map(parse, _splittings(data, path))), None)
-        return [found] if found else []
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except (csv.Error, BadZipFile, KeyError, ParseError) as error:
-        raise InputError(f"cannot read {path}: {error}") from None
+    except MemoryError:
+        raise InputError(f"cannot read {path}: it needs more memory than there is") from None
+    return [found] if found else []
 
 
 def read_cells(path: Path, required: Collection[str]) -> tuple[list[str], list[Line]]:
@@ -54,8 +61,11 @@ def read_cells(path: Path, required: Collection[str]) -> tuple[list[str], list[L
         rows = ((line, trimmed(row)) for line, row in cells.lines)
         for _, header in rows:
             if len(header) > 1 and set(required) <= {title.lower() for title in header}:
+                body = [(line, row) for line, row in rows if any(row)]
+                if len(header) * len(body) > MAX_CELLS:
+                    raise InputError(f"{path} is past the limit of {MAX_CELLS:,} cells")
                 fill = [""] * len(header)
-                return header, [(line, row + fill[len(row) :]) for line, row in rows if any(row)]
+                return header, [(line, row + fill[len(row) :]) for line, row in body]
         return None
 
     if not (tables := parse_sheets(path, below_header)):
@@ -72,18 +82,65 @@ def _splittings(data: bytes, path: Path) -> Iterator[Cells]:
     """UTF-8 or UTF-16. Other encodings read the same as long as the cells that matter are ASCII."""
     text = data.decode(json.detect_encoding(data), errors="replace")
     for delimiter in sorted(_DELIMITERS, key=text[:10_000].count, reverse=True):
-        yield Cells(str(path), "", _split(text, delimiter), "." if delimiter == "," else "")
+        decimal_mark = "." if delimiter == "," else ""
+        yield Cells(str(path), "", _split(text, delimiter, path), decimal_mark)
 
 
-def _split(text: str, delimiter: str) -> Iterator[Line]:
+def _split(text: str, delimiter: str, path: Path) -> Iterator[Line]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader)
+    last_line = 0
+    try:
+        for cells in reader:
+            last_line = reader.line_num
+            yield last_line, cells
+    except csv.Error:
+        raise InputError(
+            f"{path}, line {last_line + 1} has a cell of over {csv.field_size_limit():,} "
+            "characters; a quotation mark may be left open"
+        ) from None
 
 
 def _worksheets(data: bytes, path: Path) -> Iterator[Cells]:
     from openpyxl import load_workbook
 
-    for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+    with reading(path, "an Excel workbook"):
+        check_zip(path)
+        sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+    size = _WorkbookSize(path)
+    for sheet in sheets:
+        title = " ".join(str(sheet.title).split())
+        yield Cells(f"{path}, sheet {title}", sheet.title, _sheet_rows(sheet, size), ".")
+
+
+def _sheet_rows(sheet: Any, size: "_WorkbookSize") -> Iterator[Line]:
+    """Yield a sheet's rows as text. openpyxl parses the sheet, and meets its damage, only now."""
+    with reading(size.path, "an Excel workbook"):
         sheet.reset_dimensions()  # some programs record them wrongly
-        rows = (["" if cell is None else str(cell) for cell in cells] for cells in sheet.values)
-        yield Cells(f"{path}, sheet {sheet.title}", sheet.title, enumerate(rows, 1), ".")
+        for line, values in enumerate(sheet.values, 1):
+            if line > MAX_SHEET_ROWS:
+                raise InputError(f"{size.path} is past the limit of {MAX_SHEET_ROWS:,} rows")
+            cells = ["" if value is None else str(value) for value in values]
+            size.add(cells)
+            yield line, cells
+
+
+@dataclass
+class _WorkbookSize:
+    """What has been read of a workbook so far.
+
+    Its bytes do not bound this: one cell far to the right makes a long row, and any number of
+    cells can share one long text.
+    """
+
+    path: Path
+    cells: int = 0
+    characters: int = 0
+
+    def add(self, row: list[str]) -> None:
+        """Count a row, and stop at a limit."""
+        self.cells += max(len(row), 1)
+        self.characters += len("".join(row))
+        if self.cells > MAX_CELLS:
+            raise InputError(f"{self.path} is past the limit of {MAX_CELLS:,} cells")
+        if self.characters > MAX_UNPACKED_BYTES:
+            raise InputError(f"{self.path} is past the limit of {MAX_UNPACKED_BYTES:,} characters")

@@ -141,6 +141,8 @@ def _if_readable(file: str, void_value: int | None) -> StoredMask | None:
 def _one_channel(rgb: np.ndarray, path: str | Path) -> np.ndarray:
     if coloured_share(rgb) <= 0.25:  # ASD's masks have tinted edges
         return to_grey(rgb)
+    if rgb.min() < 0:
+        raise InputError(f"{path} has negative values; a mask is bright on black")
     lit = rgb.max(axis=2) > 0
     if (rgb[lit] != rgb[lit][0]).any():
         raise InputError(

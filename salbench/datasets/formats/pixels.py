@@ -4,6 +4,8 @@ The EXIF orientation is applied, so an array is what a viewer shows. Pillow deco
 PNGs, because it rejects a truncated file, where OpenCV fills the rest of a JPEG with grey.
 """
 
+import logging
+import math
 import struct
 import zlib
 from collections.abc import Iterator
@@ -18,6 +20,7 @@ from PIL import Image, ImageOps
 
 from salbench.arrays import with_finite_logarithms, without_unit_axes
 from salbench.errors import InputError
+from salbench.file_checks import reading
 
 MAX_PIXELS = 64_000_000
 MAX_LABELS = 32
@@ -30,6 +33,11 @@ _PNG_GREY = 0
 _PNG_MODES = {_PNG_GREY: "mono", 2: "rgb", 6: "rgba"}  # by colour type
 _PLAIN_CHUNKS = frozenset(b"IHDR IDAT IEND pHYs tIME tEXt sBIT bKGD gAMA cHRM sRGB".split())
 _VOC_FIRST_COLOUR = (128, 0, 0)
+_MAX_CHANNELS = 4
+
+# Without a handler, these libraries print their own notes on a damaged file beside our message.
+for _library in ("tifffile", "PIL"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
 class Pixels(NamedTuple):
@@ -43,13 +51,13 @@ def read_pixels(path: str | Path, *, is_log: bool = False) -> Pixels:
     """Decode a file. With `is_log` it holds logarithms, so -inf is allowed."""
     suffix = str(path).rpartition(".")[2].lower()
     values = None
-    with decoding(path):
-        if suffix == "png":
+    if suffix == "png":
+        with reading(path, "an image"):
             values = _read_plain_png(path)
-        elif suffix == "npy":
-            values = _as_image(np.load(path, mmap_mode="r"), path)
-        elif suffix in ("tif", "tiff"):
-            values = _read_deep_tiff(path)
+    elif suffix == "npy":
+        values = _read_npy(path)
+    elif suffix in ("tif", "tiff"):
+        values = _read_deep_tiff(path)
     if values is None:
         with opened(path) as image:
             ImageOps.exif_transpose(image, in_place=True)
@@ -66,25 +74,14 @@ def read_pixels(path: str | Path, *, is_log: bool = False) -> Pixels:
 
 @contextmanager
 def opened(path: str | Path) -> Iterator[Image.Image]:
-    """The image, not yet decoded. A failure inside the block becomes an InputError."""
-    with decoding(path), Image.open(path) as image:
-        check_size(image.height, image.width, path)
-        yield image
-
-
-@contextmanager
-def decoding(path: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise InputError(f"{path} is past the limit of {MAX_PIXELS:,} pixels") from None
-    except Image.UnidentifiedImageError:
-        raise InputError(f"cannot read {path}: it is damaged or not an image") from None
-    except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path}: {cause}") from None
+    """Yield the image, not yet decoded. A failure inside the block becomes an InputError."""
+    with reading(path, "an image"):
+        try:
+            with Image.open(path) as image:
+                check_size(image.height, image.width, path)
+                yield image
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            raise InputError(f"{path} is past the limit of {MAX_PIXELS:,} pixels") from None
 
 
 def check_size(height: int, width: int, path: str | Path) -> None:
@@ -127,6 +124,17 @@ def to_255(values: np.ndarray) -> np.ndarray:
     return np.rint(np.maximum(values, 0) * (255 / full_scale)).astype(np.uint8)
 
 
+def _read_npy(path: str | Path) -> np.ndarray:
+    """Return the array of an .npy file. It is mapped first, so a huge one is never loaded."""
+    with reading(path, "an .npy file of numbers"):
+        with Path(path).open("rb") as file:
+            if file.read(4) == b"PK\x03\x04":
+                raise InputError(f"{path} is an .npz archive; save the one array with numpy.save")
+        with np.errstate(over="raise"):  # in the product of an absurd shape
+            array = np.lib.format.open_memmap(path, mode="r")
+        return _as_image(array, path)
+
+
 def _read_plain_png(path: str | Path) -> np.ndarray | None:
     """A PNG that another library reads faster than Pillow, or whose 16 bits Pillow would cut."""
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - making a Path is slow beside this
@@ -136,6 +144,8 @@ def _read_plain_png(path: str | Path) -> np.ndarray | None:
     width, height, bits, colours = _PNG_HEADER.unpack_from(data)
     check_size(height, width, path)
     if bits == 16 and colours != _PNG_GREY:
+        with Image.open(path) as image:
+            image.load()  # to find damage, which libpng would print about
         deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
         return None if deep is None else deep[..., [2, 1, 0, 3][: deep.shape[2]]]
     if not _has_only_sound_plain_chunks(data):
@@ -170,15 +180,18 @@ def _read_deep_tiff(path: str | Path) -> np.ndarray | None:
     """The pixels of a TIFF of more than 8 bits, several kinds of which Pillow cannot open."""
     import tifffile
 
-    try:
-        with tifffile.TiffFile(path) as tiff:
-            page = tiff.pages.first
-            check_size(page.imagelength, page.imagewidth, path)
-            if page.bitspersample <= 8 or page.compression not in tifffile.TIFF.DECOMPRESSORS:
-                return None
-            return _as_image(page.asarray(), path)
-    except (tifffile.TiffFileError, zlib.error, IndexError):
-        raise InputError(f"cannot read {path}: it is damaged or not a TIFF") from None
+    with reading(path, "a TIFF"), tifffile.TiffFile(path) as tiff:
+        page = tiff.pages.first
+        check_size(page.imagelength, page.imagewidth, path)
+        # A page may also state any number of channels or slices, and tiles of any size.
+        for shape in (page.shape, page.chunks):
+            if math.prod(shape) > _MAX_CHANNELS * MAX_PIXELS:
+                raise InputError(
+                    f"{path} states the shape {shape}, past the limit of {MAX_PIXELS:,} pixels"
+                )
+        if page.bitspersample <= 8 or page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            return None
+        return _as_image(page.asarray(), path)
 
 
 def _read_indexed(image: Image.Image) -> Pixels | None:

@@ -36,6 +36,7 @@ _TOBII_AXES = ("fixationpoint{}", "mappedfixationpoint{}")
 _SCREEN_AXES = ("currentfix{}", "fixationposition{}", *_TOBII_AXES)
 _AXES = ("{}", *_SCREEN_AXES, "fix{}", "fixation{}")
 _UNIT = re.compile(r"\s*[\[(].*[\])]\s*$")
+_LONGEST_TITLE = 255  # the time to find a unit grows with the square of the length
 # Titles that `columns` may give, for what a file's or a sheet's name says.
 OUTER_TITLES = ("file", "sheet")
 
@@ -55,6 +56,7 @@ def find_header(
     titles: Sequence[str], given: Mapping[str, str], wants_pixels: bool, where: str
 ) -> Header | None:
     """The roles of a row's cells, if it is a header. `given` are the user's titles."""
+    titles = [title[:_LONGEST_TITLE] for title in titles]
     exact = [_simple(title) for title in titles]
     keys = [_simple(_UNIT.sub("", title)) for title in titles]
     places = {}

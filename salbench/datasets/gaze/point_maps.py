@@ -9,6 +9,7 @@ from salbench.datasets.gaze.recording import Gaze
 from salbench.errors import InputError
 
 MAX_COUNT = 32  # of fixations on one pixel; higher values are grey levels
+MAX_POINTS = 4_000_000  # on one image
 _ADVICE = "fixations are single bright pixels on black; for blurred maps, pass --densities"
 
 
@@ -22,14 +23,16 @@ def read_point_map(path: str | Path) -> Gaze:
 def points_of(matrix: np.ndarray, path: str | Path) -> Gaze:
     """The matrix is binary, or counts fixations, or is a JPEG of a binary one."""
     height, width = matrix.shape
-    if matrix.dtype.kind in "if" and not matrix.min() >= 0:
-        raise InputError(f"{path} has negative or missing values; {_ADVICE}")
+    if matrix.dtype.kind in "if" and not (matrix.min() >= 0 and np.isfinite(matrix.max())):
+        raise InputError(f"{path} has negative, infinite or missing values; {_ADVICE}")
+    _check_count(int(np.count_nonzero(matrix)), path)
     marked = np.flatnonzero(matrix.ravel() > 0)
     levels = matrix.ravel()[marked]
     counts = np.ones(len(marked), int)
     if len(marked) and levels.min() < levels.max():
         if levels.max() <= MAX_COUNT and not (levels % 1).any():
             counts = levels.astype(int)
+            _check_count(counts.sum(), path)
         else:
             grey = to_255(levels)
             marked, counts = marked[grey > 127], counts[grey > 127]
@@ -43,6 +46,11 @@ def points_of(matrix: np.ndarray, path: str | Path) -> Gaze:
         )
     rows, columns = np.divmod(np.repeat(marked, counts), width)
     return Gaze(np.column_stack([columns, rows]), (height, width))
+
+
+def _check_count(points: int, path: str | Path) -> None:
+    if points > MAX_POINTS:
+        raise InputError(f"{path} is past the limit of {MAX_POINTS:,} points; {_ADVICE}")
 
 
 def _forms_regions(marked: np.ndarray, width: int) -> bool:

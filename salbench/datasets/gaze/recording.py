@@ -1,12 +1,22 @@
 """What every file of fixations is read into."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from salbench.errors import InputError
+
 Shape = tuple[int, int]
+# Beyond any coordinate or clock, yet small enough that sums and products cannot overflow.
+LARGEST_NUMBER = 1e30
+# An array of labels gives every fixation the room of the longest one.
+MAX_LABEL_LENGTH = 255
+MAX_NAME_LENGTH = 4096  # of an image, which may be a path
+# With the other line breaks of Unicode, and the halves of pairs that JSON can spell.
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x85\u2028\u2029\ud800-\udfff]")
 _COLUMNS = ("points", "observers", "groups", "order", "start", "duration", "weights")
 
 
@@ -60,3 +70,25 @@ def from_scanpaths(
         order=np.concatenate([np.empty(0), *(np.arange(count) + 1 for count in counts)]),
         duration=None if durations is None else np.concatenate([np.empty(0), *durations]),
     )
+
+
+def checked_label(label: str, where: str) -> str:
+    """Return the label of an observer, a trial or a group, unless it is too long."""
+    if len(label) > MAX_LABEL_LENGTH:
+        raise InputError(
+            f"{where}: {label[:20]!r}… is past the limit of {MAX_LABEL_LENGTH} characters"
+        )
+    return label
+
+
+def checked_name(image: str, where: str) -> str:
+    """Return an image's name, unless no file can have it."""
+    if not image:
+        raise InputError(f"{where}: the image's name is missing")
+    if len(image) > MAX_NAME_LENGTH:
+        raise InputError(
+            f"{where}: the name {image[:20]!r}… is past the limit of {MAX_NAME_LENGTH:,} characters"
+        )
+    if _CONTROL_CHARACTER.search(image):
+        raise InputError(f"{where}: the name {image!r} has a control character")
+    return image

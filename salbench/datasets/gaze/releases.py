@@ -1,8 +1,7 @@
 """MATLAB and JSON files as public data sets release them, each with its own origin and axes."""
 
 import json
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,121 +9,172 @@ from typing import Any
 
 import numpy as np
 
+from salbench.datasets.formats.matlab import read_variables
 from salbench.datasets.formats.pixels import check_size
 from salbench.datasets.gaze.point_maps import points_of
-from salbench.datasets.gaze.recording import Gaze, from_scanpaths
+from salbench.datasets.gaze.recording import (
+    LARGEST_NUMBER,
+    Gaze,
+    Shape,
+    checked_label,
+    checked_name,
+    from_scanpaths,
+)
 from salbench.errors import InputError
+from salbench.file_checks import reading
 
 # CAT2000's, MIT's, and that of the maps made from SALICON.
 _MATRIX_NAMES = ("fixLocs", "fixations", "fixationPts")
 _NARROWEST_IMAGE = 8  # anything narrower is a list of coordinates
 
 
+class _LayoutError(Exception):
+    """A value is not what the release has in its place. The message says so in a user's words."""
+
+
 def read_matlab(path: Path) -> dict[str, Gaze]:
-    """Each image's fixations. A file of one image is named for it."""
-    variables = _load(path)
+    """Return each image's fixations. A file of one image is named for it."""
+    variables = read_variables(path)
     with _laid_out_as("a file of fixations from MIT, CAT2000, Toronto, SALICON or OSIE", path):
         if "white" in variables:  # Toronto: cell k belongs to k.jpg
             cells = enumerate(variables["white"].ravel(), 1)
-            return {str(number): _marked(cell, path) for number, cell in cells}
+            return _by_name(((str(number), _marked(cell, path)) for number, cell in cells), path)
         if "gaze" in variables:
-            return {path.stem: _salicon(variables)}
+            return {path.stem: _salicon_matlab(variables, path)}
         if "fixations" in variables and variables["fixations"].dtype.kind in "OV":
-            return dict(map(_osie, _structs(variables["fixations"])))
+            return _by_name(map(_osie, _structs(variables["fixations"])), path)
         names = [name for name in _MATRIX_NAMES if name in variables] or list(variables)
         if len(names) != 1:
+            listed = " ".join(", ".join(names[:20]).split())
             raise InputError(
-                f"{path} holds {', '.join(names) or 'nothing'}; "
+                f"{path} holds {listed or 'nothing'}; "
                 "save the binary matrix of fixations alone, or as fixLocs"
             )
         return {path.stem: _marked(variables[names[0]], path)}
 
 
 def read_salicon_json(path: Path) -> dict[str, Gaze]:
-    """Each annotation is one observer's rows and columns, from 1."""
+    """Return each image's fixations. An annotation is one observer's rows and columns, from 1."""
     with _laid_out_as("SALICON's JSON, with images and annotations", path):
-        content = json.loads(path.read_bytes())
-        annotations: dict[Any, list[dict]] = {image["id"]: [] for image in content["images"]}
-        for annotation in content["annotations"]:
-            annotations[annotation["image_id"]].append(annotation)
-        images = {}
-        for image in content["images"]:
-            own = annotations[image["id"]]
-            if image["file_name"] in images:
-                raise InputError(f"{path} lists the image {image['file_name']} twice")
-            gaze = from_scanpaths(
-                [_pairs(each["fixations"])[:, ::-1] - 1 for each in own],
-                (int(image["height"]), int(image["width"])),
-                [each.get("worker_id", number) for number, each in enumerate(own, 1)],
-            )
-            images[str(image["file_name"])] = replace(gaze, is_traced=True)
-        return images
+        content = _read_json(path)
+        images = _field(content, "images")
+        annotations: dict[Any, list[dict]] = {_field(image, "id"): [] for image in images}
+        if len(annotations) < len(images):
+            raise _LayoutError("two of its images have the same id")
+        for annotation in _field(content, "annotations"):
+            image_id = _field(annotation, "image_id")
+            if image_id not in annotations:
+                raise _LayoutError(f"an annotation is of the image {image_id!r}, which it lacks")
+            annotations[image_id].append(annotation)
+        named = (_salicon_json(image, annotations[image["id"]], path) for image in images)
+        return _by_name(named, path)
 
 
 @contextmanager
 def _laid_out_as(expected: str, path: Path) -> Iterator[None]:
+    """Turn a failure to find the expected values in a file's content into an InputError."""
     try:
         yield
     except InputError:
         raise
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is not {expected}: {cause}") from None
+    except _LayoutError as error:
+        raise InputError(f"{path} is not {expected}: {error}") from None
+    except MemoryError:
+        raise InputError(f"cannot read {path}: it needs more memory than there is") from None
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+        raise InputError(f"{path} is not {expected}: its values are arranged otherwise") from None
 
 
-def _load(path: Path) -> dict[str, Any]:
-    from scipy.io import loadmat
-    from scipy.io.matlab import MatReadError
+def _read_json(path: Path) -> Any:
+    with reading(path, "JSON"):
+        try:
+            return json.loads(path.read_bytes())
+        except json.JSONDecodeError as error:
+            problem = f"line {error.lineno}, column {error.colno} is not valid JSON"
+        except RecursionError:
+            problem = "it is nested too deeply"
+    raise _LayoutError(problem)
 
+
+def _field(record: Any, name: str) -> Any:
+    """Return a member of a JSON object, or a field of a MATLAB struct."""
     try:
-        with path.open("rb") as file:
-            variables = loadmat(file)
-    except NotImplementedError:
-        raise InputError(f"{path} is in MATLAB's format 7.3; save it with -v7") from None
-    except (MatReadError, OSError, ValueError, TypeError, IndexError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged or not a MATLAB file"
-        raise InputError(f"cannot read {path}: {cause}") from None
-    return {name: value for name, value in variables.items() if not name.startswith("__")}
+        return record[name]
+    except (LookupError, TypeError, ValueError):
+        raise _LayoutError(f"it lacks {name!r}") from None
+
+
+def _by_name(images: Iterable[tuple[str, Gaze]], path: Path) -> dict[str, Gaze]:
+    """Collect a file's images. There must be some, each with a name of its own."""
+    by_name = {}
+    for name, gaze in images:
+        if name in by_name:
+            raise InputError(f"{path} lists the image {name} twice")
+        by_name[checked_name(name, str(path))] = gaze
+    if not by_name:
+        raise InputError(f"{path} lists no images")
+    return by_name
 
 
 def _marked(matrix: Any, path: Path) -> Gaze:
+    """Return the fixations that a dense or sparse matrix marks."""
     if matrix.dtype.kind not in "biuf" or matrix.ndim != 2 or min(matrix.shape) < _NARROWEST_IMAGE:
         raise InputError(
             f"{path} holds values of shape {matrix.shape}, not a binary matrix of the image's "
             "size; save a list of coordinates as a table with the columns image, x and y"
         )
     check_size(matrix.shape[0], matrix.shape[1], path)
-    return points_of(matrix.toarray() if hasattr(matrix, "toarray") else matrix, path)
+    if not isinstance(matrix, np.ndarray):
+        with reading(path, "a MATLAB file"):
+            if matrix.format == "csc":
+                matrix.check_format()  # or a damaged index would write outside the array
+            matrix = matrix.toarray()
+    return points_of(matrix, path)
 
 
-def _salicon(variables: dict[str, Any]) -> Gaze:
-    """x and y from 1, for each observer; the resolution is height and width."""
-    height, width = variables["resolution"].ravel()
-    paths = [_pairs(observer["fixations"]) - 1 for observer in _structs(variables["gaze"])]
-    return replace(from_scanpaths(paths, (int(height), int(width))), is_traced=True)
+def _salicon_json(image: dict, annotations: list[dict], path: Path) -> tuple[str, Gaze]:
+    """Return the name and the fixations of one image of SALICON's JSON."""
+    shape = _stated_shape(_field(image, "height"), _field(image, "width"), path)
+    scanpaths = [_pairs(_field(each, "fixations"))[:, ::-1] - 1 for each in annotations]
+    observers = [
+        checked_label(str(annotation.get("worker_id", number)), str(path))
+        for number, annotation in enumerate(annotations, 1)
+    ]
+    gaze = from_scanpaths(scanpaths, shape, observers)
+    return str(_field(image, "file_name")), replace(gaze, is_traced=True)
+
+
+def _salicon_matlab(variables: dict[str, Any], path: Path) -> Gaze:
+    """Return one image's fixations. x and y count from 1, and `resolution` has the height first."""
+    height, width = _field(variables, "resolution").ravel()
+    shape = _stated_shape(height, width, path)
+    scanpaths = [_pairs(_field(each, "fixations")) - 1 for each in _structs(variables["gaze"])]
+    return replace(from_scanpaths(scanpaths, shape), is_traced=True)
+
+
+def _stated_shape(height: Any, width: Any, path: Path) -> Shape:
+    """Return the size that a file states for an image, if an image can have it."""
+    rows, columns = _numbers([height, width], "its images' sizes are not numbers")
+    if min(rows, columns) < 1 or rows % 1 or columns % 1:
+        raise _LayoutError(f"it states an image of {columns:g}×{rows:g} pixels")
+    check_size(int(rows), int(columns), f"an image of {path}")
+    return int(rows), int(columns)
 
 
 def _osie(image: np.void) -> tuple[str, Gaze]:
-    """x and y from 1, for each observer."""
-    observers = _structs(image["subjects"])
-    paths = [
-        _pairs(np.column_stack([each["fix_x"].ravel(), each["fix_y"].ravel()])) - 1
-        for each in observers
-    ]
+    """Return the name and the fixations of one image of OSIE, which counts x and y from 1."""
+    observers = _structs(_field(image, "subjects"))
+    scanpaths = []
+    for observer in observers:
+        x, y = _field(observer, "fix_x"), _field(observer, "fix_y")
+        scanpaths.append(_pairs(np.column_stack([x.ravel(), y.ravel()])) - 1)
     durations = None
-    if all("fix_duration" in (each.dtype.names or ()) for each in observers):
-        pairs = zip(observers, paths, strict=True)
-        durations = [each["fix_duration"].reshape(len(path)) for each, path in pairs]
-    return str(image["img"].item()), from_scanpaths(paths, None, durations=durations)
+    if all("fix_duration" in (observer.dtype.names or ()) for observer in observers):
+        durations = []
+        for observer, scanpath in zip(observers, scanpaths, strict=True):
+            spans = observer["fix_duration"].astype(float, casting="same_kind")
+            durations.append(spans.reshape(len(scanpath)))
+    return str(_field(image, "img").item()), from_scanpaths(scanpaths, None, durations=durations)
 
 
 def _structs(array: np.ndarray) -> list[np.void]:
@@ -133,7 +183,23 @@ def _structs(array: np.ndarray) -> list[np.void]:
 
 
 def _pairs(values: Any) -> np.ndarray:
-    pairs = np.array(values, dtype=float)
-    if pairs.size and (pairs.shape[-1] != 2 or not np.isfinite(pairs).all()):
-        raise ValueError("its fixations are not pairs of numbers")
+    """Return a list of fixations as an (n, 2) array."""
+    problem = "its fixations are not pairs of numbers"
+    pairs = _numbers(values, problem)
+    if pairs.size and pairs.shape[-1:] != (2,):
+        raise _LayoutError(problem)
     return pairs.reshape(-1, 2)
+
+
+def _numbers(values: Any, problem: str) -> np.ndarray:
+    """Return the values as floats, or report `problem` unless they are real and not absurd."""
+    try:
+        numbers = np.asarray(values)
+        if np.iscomplexobj(numbers):
+            raise _LayoutError(problem)
+        numbers = numbers.astype(float)
+    except (TypeError, ValueError, OverflowError):
+        raise _LayoutError(problem) from None
+    if not (np.abs(numbers) < LARGEST_NUMBER).all():
+        raise _LayoutError(problem)
+    return numbers

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from salbench.datasets.formats.cells import Cells, parse_sheets, trimmed
 from salbench.datasets.gaze.headers import Header, find_header
+from salbench.datasets.gaze.recording import LARGEST_NUMBER
 from salbench.errors import InputError
 
 # 1,234 and 1.234 are a little over one pixel or over a thousand, depending on the locale.
@@ -79,7 +80,7 @@ def read_sheets(path: Path, titles: Mapping[str, str], wants_pixels: bool) -> li
 
 
 def number(text: str, mark: str) -> float:
-    """NaN if the text is no finite number with that decimal mark."""
+    """Return the number that the text spells with that decimal mark, or NaN if none or absurd."""
     if text and not text.isdecimal():
         grouping = "." if mark == "," else ","
         text = re.sub(rf"(?<=\d)[{grouping}'’\s](?=\d{{3}}(?!\d))", "", text).replace("−", "-")
@@ -88,7 +89,7 @@ def number(text: str, mark: str) -> float:
         value = float(text)
     except ValueError:
         return math.nan
-    return value if math.isfinite(value) else math.nan
+    return value if abs(value) < LARGEST_NUMBER else math.nan
 
 
 def _sheet(source: Cells, file: str, titles: Mapping[str, str], wants_pixels: bool) -> Sheet | None:
@@ -107,10 +108,16 @@ def _sheet(source: Cells, file: str, titles: Mapping[str, str], wants_pixels: bo
             continue
         if any(trimmed(cells[width:])):
             raise InputError(f"{where}, line {line} has more cells than the header")
-        cells = [*cells, *[""] * (width - len(cells)), *outer]
         blocks[-1].lines.append(line)
-        blocks[-1].rows.append(trimmed(cells[place] for place in places))
+        blocks[-1].rows.append(trimmed(_cell_at(place, cells, outer) for place in places))
     return Sheet(where, blocks, source.decimal_mark) if blocks else None
+
+
+def _cell_at(place: int, cells: Sequence[str], outer: Sequence[str]) -> str:
+    """Return a row's cell. Places below 0 stand for the names of the file and the sheet."""
+    if place < 0:
+        return outer[place]
+    return cells[place] if place < len(cells) else ""
 
 
 def _may_be_header(cells: Sequence[str], last: Header) -> bool:

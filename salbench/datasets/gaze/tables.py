@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salbench.datasets.gaze.recording import Gaze, Recording
+from salbench.datasets.gaze.recording import Gaze, Recording, checked_label, checked_name
 from salbench.datasets.gaze.sheets import Block, Sheet, number, read_sheets
 from salbench.datasets.options import TruthOptions
 from salbench.errors import InputError
@@ -106,6 +106,8 @@ def _fixations(
                         number(cell.get(role, ""), mark) for role in ("order", "duration", "start")
                     )
                     onset, group = onsets.get(viewing, math.nan), cell.get("group", "")
+                    for label in (*viewing[1:], group):
+                        checked_label(label, where)
                     rows.append(_Row(*viewing, x, y, order, duration, start, onset, group))
         distinct = _each_once(rows, block, bool(is_fixation))
         left_out["repeated_rows"] += len(rows) - len(distinct)
@@ -180,9 +182,8 @@ class _Clock:
 def _gaze(rows: list[_Row], clock: _Clock) -> Gaze:
     if not rows:
         return Gaze(np.empty((0, 2)))
-    _, observers, trials, x, y, numbers, duration, start, onset, groups = (
-        np.array(column) for column in zip(*rows, strict=True)
-    )
+    _, *columns = zip(*rows, strict=True)
+    observers, trials, x, y, numbers, duration, start, onset, groups = map(np.array, columns)
     has_observers = bool((observers != "").all())
     has_viewings = has_observers or bool((trials != "").all())
     is_numbered, is_timed = (not np.isnan(each).any() for each in (numbers, start))
@@ -216,13 +217,9 @@ def _is_named(image: str, pattern: str) -> bool:
 
 
 def _checked_name(image: str, where: str) -> str:
-    if not image:
-        raise InputError(f"{where}: the image's name is missing")
     if "\N{REPLACEMENT CHARACTER}" in image:
         raise InputError(f"{where}: the name is not UTF-8; save as CSV UTF-8")
-    if re.search(r"[\x00-\x1f]", image):
-        raise InputError(f"{where}: the name {image!r} has a control character")
-    return image
+    return checked_name(image, where)
 
 
 def _coordinate(axis: str, text: str, mark: str, where: str) -> float:

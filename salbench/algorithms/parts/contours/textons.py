@@ -5,12 +5,29 @@ from functools import cache
 import cv2
 import numpy as np
 
+from salbench.algorithms import learned
+from salbench.algorithms.parts.contours.half_discs import OUTSIDE
+from salbench.errors import InputError
+
 ORIENTATIONS = 6
 SIGMAS = (1, np.sqrt(2))
 ELONGATION = 2
 # Each filter is averaged over this many points a side in each of its pixels.
 SAMPLES = 10
 BATCH = 2048  # pixels whose distances to the textons fit in the processor's cache
+MAX_TEXTONS = OUTSIDE  # an index must differ from that mark
+
+
+def load_textons(source: learned.Learned) -> np.ndarray:
+    """Return the array named `textons`, with a row of filter responses for each texton."""
+    textons = learned.numbers(source, "textons")
+    filters = len(filter_bank())
+    has_shape = textons.shape[1:] == (filters,) and 1 <= len(textons) <= MAX_TEXTONS
+    if not has_shape or not np.isfinite(textons).all():
+        raise InputError(
+            f"{source} needs finite `textons` of shape (n, {filters}), with n up to {MAX_TEXTONS}"
+        )
+    return textons
 
 
 @cache

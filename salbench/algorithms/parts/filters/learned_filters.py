@@ -11,7 +11,7 @@ WIDEST = 32
 
 def load_filters(source: learned.Learned) -> np.ndarray:
     """The (count, side, side, 3) array named `filters`."""
-    filters = learned.load(source).get("filters", np.empty(0))
+    filters = learned.numbers(source, "filters")
     shape = filters.shape
     if len(shape) != 4 or not filters.size or shape[1] != shape[2] or shape[3] != 3:
         raise InputError(f"{source} has no array 'filters' of shape (count, side, side, 3)")

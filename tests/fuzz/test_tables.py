@@ -1,0 +1,143 @@
+"""Tables of fixations, and the tables that a user adds to a report, damaged at random."""
+
+import csv
+import io
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from salbench.datasets.gaze.reading import read_recording
+from salbench.datasets.options import TruthOptions
+from salbench.reports import user_files
+from salbench.runs.record import ReportSettings
+from tests.fuzz.mutations import (
+    awkward_texts,
+    fuzzing,
+    result_or_one_line,
+    with_changed_values,
+    with_damaged_bytes,
+    with_damaged_entry,
+    written_by,
+)
+
+FIXATIONS = {
+    "plain": """image,x,y,observer,group,order,start,duration
+        a.jpg,3,4.5,ann,young,1,0,200
+        a.jpg,10,2,ann,young,2,230,180
+        b.jpg,7,7,bob,old,1,10,300
+        c.jpg,,,,,,,""",
+    "eyelink": """RECORDING_SESSION_LABEL,TRIAL_INDEX,image,CURRENT_FIX_X,CURRENT_FIX_Y
+        s1,1,a.jpg,3.5,4.5
+        s1,1,a.jpg,.,.
+        s1,2,b.jpg,8.5,2.5""",
+    "tobii": """Recording timestamp,MediaName,GazeEventType,FixationPointX (MCSpx),FixationPointY
+        5000,a.jpg,Saccade,,
+        5010,a.jpg,Fixation,3,4
+        5020,a.jpg,Fixation,3,4
+        5300,b.jpg,Fixation,9,1""",
+}
+REPORT_TABLES = {
+    "quoted": "method,dataset,MAE,max_f,source\nDSS,ecssd,0.052,.916,Hou\nRC,sod,-,0.657,",
+    "groups": "image,dataset,size\n0001.jpg,ecssd,small\n0002,,large",
+}
+TEXT_PIECES = [b",", b";", b"\t", b'"', b"\n", b"\r", b"\0", b"\xff", b".", b"-", b"e99", b"#"]
+
+
+def rows_of(text):
+    return [line.strip().split(",") for line in text.splitlines()]
+
+
+def as_text(rows, delimiter=",", encoding="utf-8"):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter).writerows(rows)
+    return file.getvalue().encode(encoding)
+
+
+def as_workbook(rows):
+    book = Workbook()
+    for row in rows:
+        book.active.append([int(cell) if cell.isdecimal() else cell for cell in row])
+    return written_by(book.save)
+
+
+WORKBOOK = as_workbook(rows_of(FIXATIONS["plain"]))
+
+
+@st.composite
+def damaged_text_tables(draw, table):
+    rows = rows_of(table)
+    delimiter = draw(st.sampled_from(",\t;"))
+    encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+    if draw(st.booleans()):
+        return as_text(draw(with_changed_values(rows, awkward_texts)), delimiter, encoding)
+    return draw(with_damaged_bytes(as_text(rows, delimiter, encoding), TEXT_PIECES))
+
+
+@st.composite
+def with_changed_xml(draw, xml):
+    """Draw well-formed XML in which one attribute or text has another value."""
+    values = list(re.finditer(rb'(?<==")[^"]*|(?<=>)[^<]+', xml))
+    value = draw(st.sampled_from(values))
+    new = draw(st.sampled_from(["s", "d", "b", "e", "n", "ZZZ1", "A0"]) | awkward_texts)
+    return xml[: value.start()] + new.encode() + xml[value.end() :]
+
+
+def read_fixations(path):
+    recording = result_or_one_line(lambda path: read_recording([path], TruthOptions()), path)
+    for gaze in recording.images.values() if recording else []:
+        assert gaze.points.shape[1] == 2 and np.isfinite(gaze.points).all()
+    return recording
+
+
+def check_report_table(kind, path):
+    """Return True if a report would accept the table."""
+    settings = {"table": {"quoted": path}} if kind == "quoted" else {"groups": {"file": path}}
+    user_files.check(ReportSettings.model_validate(settings))
+    return True
+
+
+def test_the_samples_are_valid(tmp_path):
+    path = tmp_path / "table.csv"
+    for table in FIXATIONS.values():
+        path.write_bytes(as_text(rows_of(table)))
+        assert {"a.jpg", "b.jpg"} <= read_fixations(path).images.keys()
+    for kind, table in REPORT_TABLES.items():
+        path.write_text(table)
+        assert check_report_table(kind, path)
+    (tmp_path / "table.xlsx").write_bytes(WORKBOOK)
+    assert len(read_fixations(tmp_path / "table.xlsx").images) == 3
+
+
+@pytest.mark.parametrize("tracker", FIXATIONS)
+@fuzzing
+@given(data=st.data())
+def test_fixations_as_text(tracker, tmp_path, data):
+    (tmp_path / "gaze.csv").write_bytes(data.draw(damaged_text_tables(FIXATIONS[tracker])))
+    read_fixations(tmp_path / "gaze.csv")
+
+
+@pytest.mark.parametrize(
+    "workbooks",
+    [
+        pytest.param(with_damaged_bytes(WORKBOOK), id="archive"),
+        pytest.param(with_damaged_entry(WORKBOOK, with_damaged_bytes), id="entry"),
+        pytest.param(with_damaged_entry(WORKBOOK, with_changed_xml), id="value"),
+    ],
+)
+@fuzzing
+@given(data=st.data())
+def test_fixations_in_a_workbook(workbooks, tmp_path, data):
+    (tmp_path / "gaze.xlsx").write_bytes(data.draw(workbooks))
+    read_fixations(tmp_path / "gaze.xlsx")
+
+
+@pytest.mark.parametrize("kind", REPORT_TABLES)
+@fuzzing
+@given(data=st.data())
+def test_the_tables_of_a_report(kind, tmp_path, data):
+    (tmp_path / "mine.csv").write_bytes(data.draw(damaged_text_tables(REPORT_TABLES[kind])))
+    result_or_one_line(lambda path: check_report_table(kind, path), tmp_path / "mine.csv")
