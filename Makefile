@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= data
 RUN ?= out
+TESTS ?= tests
 TORCH ?= 2.13.0
 
 .PHONY: demo test lint benchmarks baseline schema learned heads
@@ -9,8 +10,9 @@ TORCH ?= 2.13.0
 demo: .venv/installed
 	$(BIN)/salbench demo
 
+# Needs no data, TeX, Poppler or browser: a test that lacks one of them is skipped.
 test: .venv/for-tests
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal $(TESTS)
 
 lint: .venv/for-tests
 	$(BIN)/ruff check
