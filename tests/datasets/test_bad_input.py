@@ -35,7 +35,6 @@ command()
 
 def assert_refused(arguments, *parts):
     save("maps/a.png", POINTS * 255)
-    save("masks/a.png", POINTS * 255)
     command = [sys.executable, "-c", CAPPED_COMMAND, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, timeout=30)
     assert done.returncode == 2, done.stderr
@@ -128,9 +127,14 @@ FIXATION_FILES = {
         "100000×100000, past the limit",
     ),
     "type.mat": (lambda: matlab_with({"a": POINTS}, [2, 72], [30_000, 72]), "damaged"),
+    "length.mat": (lambda: matlab_with({"a": POINTS}, [14, 120], [14, 0]), "damaged"),
     "cells.mat": (lambda: matlab_with({"white": [POINTS] * 3}, [1, 3], [20_000] * 2), "arrays"),
     "index.mat": (
         lambda: matlab_with({"a": sparse.csc_matrix(POINTS)}, [5, 32, 0], [5, 32, 2**30]),
+        "damaged",
+    ),
+    "columns.mat": (
+        lambda: matlab_with({"a": sparse.csc_matrix(POINTS)}, [7, 8, 8], [7, 2**30, 0]),
         "damaged",
     ),
     "deep.mat": (lambda: matlab_with_nested_cells(100_000), "50 levels of nesting"),
@@ -155,8 +159,8 @@ LEARNED_FILES = {
     "recipe.npz": (lambda: written_by(lambda file: np.savez(file, recipe="[1]")), "damaged"),
 }
 CONFIGS = {
-    "aliases.yaml": (f"set: {{sr: {nested_aliases('[{}]')}}}", "100,000 values"),
-    "merges.yaml": (f"set: {{sr: {nested_aliases('{{<<: [{}]}}')}}}", "100,000 values"),
+    "aliases.yaml": ("preset: " + nested_aliases("[{}]"), "100,000 values"),
+    "merges.yaml": ("set: " + nested_aliases("{{<<: [{}]}}"), "100,000 values"),
     "texts.yaml": (f"only: [&a {'a' * 100_000}{', *a' * 50_000}]", "1,000,000 characters"),
     "itself.yaml": ("set: &a {sr: *a}", "50 levels"),
     "deep.yaml": ("set: " + "[" * 5000, "50 levels"),
@@ -169,6 +173,7 @@ CONFIGS = {
 def test_a_file_of_fixations(name):
     content, cause = FIXATION_FILES[name]
     Path(name).write_bytes(content())
+    save(Path("maps", name).with_suffix(".png"), POINTS * 255)  # a .mat is named for its image
     assert_refused(["evaluate", "maps", "--fixations", name], name, cause)
 
 
@@ -202,8 +207,9 @@ def test_a_config(name):
 
 @pytest.mark.parametrize("value", [nested_aliases("[{}]"), "[" * 5000], ids=["aliases", "deep"])
 def test_a_value_of_set(value):
-    arguments = ["run", "--methods", "sr", "--datasets", "synthetic-fixations"]
-    assert_refused([*arguments, "--set", f"sr.blur={value}"], "--set", "past the limit")
+    save("mine.py", "def saliency(image, power=1):\n    return image[..., 0]")
+    arguments = ["run", "--methods", "mine.py:saliency", "--datasets", "synthetic-fixations"]
+    assert_refused([*arguments, "--set", f"saliency.power={value}"], "--set", "past the limit")
 
 
 def test_a_workbook_of_cells_far_to_the_right(monkeypatch, capsys):

@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from salbench.errors import InputError
 from salbench.file_checks import MAX_UNPACKED_BYTES, reading
 
@@ -52,6 +54,19 @@ def read_variables(path: Path) -> dict[str, Any]:
             if isinstance(value, str) and not name.startswith("__"):
                 raise ValueError(value)
     return {name: value for name, value in variables.items() if not name.startswith("__")}
+
+
+def as_dense(matrix: Any, path: Path) -> np.ndarray:
+    """Return a matrix of the file at `path` as a plain array, also if it is sparse."""
+    if isinstance(matrix, np.ndarray):
+        return matrix
+    with reading(path, "a MATLAB file"):
+        # With a damaged index, `toarray` would write outside the array.
+        if matrix.format == "csc":
+            matrix.check_format()
+            if (matrix.indptr[1:] < matrix.indptr[:-1]).any():  # SciPy skips this if it is empty
+                raise ValueError("the columns are out of order")
+        return matrix.toarray()
 
 
 class _Element(NamedTuple):
@@ -99,8 +114,7 @@ class _StructureCheck:
                 start += _TAG_BYTES
                 continue
             start += _TAG_BYTES
-            # Octave overstates the length of some arrays, whose parts are checked in turn.
-            if start + length > len(data) and element_type != _ARRAY:
+            if start + length > len(data):
                 raise ValueError("an element is cut short")
             yield _Element(element_type, data[start : start + length])
             start += length
@@ -112,7 +126,7 @@ class _StructureCheck:
             raise ValueError("an array is missing")
         if depth > MAX_DEPTH:
             raise self._past_limit(MAX_DEPTH, "levels of nesting")
-        if not array.content:
+        if not array.content and depth > 1:  # an empty cell or field
             return
         parts = self._elements(array.content)
         inner_arrays = self._check_own_parts(parts)

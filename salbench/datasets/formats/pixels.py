@@ -243,6 +243,8 @@ def _as_image(array: np.ndarray, path: str | Path) -> np.ndarray:
 
 
 def _fewest_channels(values: np.ndarray) -> np.ndarray:
+    if values.dtype == bool:
+        values = to_255(values)
     if values.shape[2] == 4:
         alpha = _channel(values, 3)
         if alpha.min() < _OPAQUE * alpha.max():

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from salbench.datasets.formats.matlab import read_variables
+from salbench.datasets.formats.matlab import as_dense, read_variables
 from salbench.datasets.formats.pixels import check_size
 from salbench.datasets.gaze.point_maps import points_of
 from salbench.datasets.gaze.recording import (
@@ -124,12 +124,7 @@ def _marked(matrix: Any, path: Path) -> Gaze:
             "size; save a list of coordinates as a table with the columns image, x and y"
         )
     check_size(matrix.shape[0], matrix.shape[1], path)
-    if not isinstance(matrix, np.ndarray):
-        with reading(path, "a MATLAB file"):
-            if matrix.format == "csc":
-                matrix.check_format()  # or a damaged index would write outside the array
-            matrix = matrix.toarray()
-    return points_of(matrix, path)
+    return points_of(as_dense(matrix, path), path)
 
 
 def _salicon_json(image: dict, annotations: list[dict], path: Path) -> tuple[str, Gaze]:
