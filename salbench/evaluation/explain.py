@@ -13,7 +13,7 @@ from salbench.evaluation.folders import Folders, split_keywords
 from salbench.evaluation.request import MetricChoice
 from salbench.evaluation.scoring import Measurement, measure_methods, statistics_of
 from salbench.evaluation.truth import open_truth
-from salbench.metrics import DEFAULT_PROTOCOLS, PROTOCOLS, find_protocol
+from salbench.metrics import DEFAULT_PROTOCOLS, METRICS, PROTOCOLS, find_protocol
 
 _F = ("max_f", "mean_f", "adaptive_f", "oracle_f", "weighted_f")
 _ADAPTIVE = ("adaptive_f", "adaptive_e", "adaptive_precision", "adaptive_recall")
@@ -21,7 +21,6 @@ _OVERLAP = ("iou", "max_iou", "mean_iou"), ("dice", "max_dice", "mean_dice")
 _AUC = ("auc", "auc_judd", "auc_borji", "sauc", "auc_density")
 # Papers print the members of a family under one label, such as "F-measure".
 _FAMILIES = {"objects": (_F, ("max_e", "mean_e", "adaptive_e"), *_OVERLAP), "fixations": (_AUC,)}
-_UNBOUNDED = ("nss", "ig", "kl", "emd")
 
 
 class Change(NamedTuple):
@@ -142,7 +141,8 @@ def _parse(text: str, metric: str) -> tuple[float, float]:
         number = Decimal("NaN")
     if not number.is_finite():
         raise InputError(f"the figure must be a number such as 0.844, not {text!r}")
-    scale = 0.01 if text.endswith("%") or (number > 1 and metric not in _UNBOUNDED) else 1
+    is_at_most_1 = metric in METRICS and METRICS[metric].bounds[1] <= 1
+    scale = 0.01 if text.endswith("%") or (number > 1 and is_at_most_1) else 1
     return float(number) * scale, 10.0 ** int(number.as_tuple().exponent) * scale
 
 

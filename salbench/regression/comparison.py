@@ -24,9 +24,6 @@ HEADLINE_METRICS = {
     "fixations": ("auc", "sauc", "nss", "cc"),
 }
 _NO_PHOTOS = digest([])
-TOLERANCE = 0.003
-WIDER_SCALE_TOLERANCES = {"nss": 0.02, "cc": 0.01, "kl": 0.02, "ig": 0.02, "emd": 0.02}
-WIDER_SCALE_TOLERANCES |= {"log_likelihood": 0.02, "ig_explained": 0.01, "hce": 1}
 
 
 @dataclass(frozen=True)
@@ -97,7 +94,7 @@ def compare(
     Everything in `base` must be in `new`, unless `datasets` or `methods` narrow it. A method may
     be given as "OLD:NEW" to pair two names.
     """
-    tolerances = WIDER_SCALE_TOLERANCES | dict(tolerances or {})
+    tolerances = dict(tolerances or {})
     if unknown := {*tolerances, *(metrics or ())} - METRICS.keys():
         raise InputError(f"unknown metric {min(unknown)!r}; {choices(min(unknown), METRICS)}")
     if not all(0 <= tolerance < np.inf for tolerance in tolerances.values()):
@@ -128,7 +125,7 @@ def compare(
         dataset, judged = before.datasets[pair.dataset], []
         _check_same_corrections(pair, dataset, after.datasets[pair.dataset], found)
         for protocol, metric, old, now in found:
-            tolerance = tolerances.get(metric, TOLERANCE)
+            tolerance = tolerances.get(metric, METRICS[metric].tolerance)
             judgement = judge(
                 samples_of(now - old, dataset.images, by_sequence=dataset.by_sequence),
                 higher_is_better=METRICS[metric].higher_is_better,

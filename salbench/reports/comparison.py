@@ -87,9 +87,11 @@ def facts(change: MethodChange) -> str:
         if change.time_ratio is None
         else f"time ×{change.time_ratio:.2f}"
     )
-    return f"{maps if change.changed_maps else f'all {count} maps are identical'}; {time}" + (
-        ", which is too slow" if change.too_slow else ""
-    )
+    if change.too_slow:
+        time += ", which is too slow"
+    if not change.changed_maps:
+        maps = f"all {count} maps are identical"
+    return "; ".join([maps, time, *change.remarks])
 
 
 def is_unchanged(change: MethodChange) -> bool:
@@ -123,9 +125,11 @@ def to_markdown(comparison: Comparison) -> str:
             [*cells[:-1], cells[-1].replace("worse", "**worse**")]
             for cells in map(row, change.metrics)
         ]
-        parts += [f"**{escape(title(change))}**: {facts(change)}", _table(rows)]
+        parts += [f"**{escape(title(change))}**: {escape(facts(change))}", _table(rows)]
     if unchanged:
-        parts.append("\n".join(f"- {escape(title(c))}: the same; {facts(c)}" for c in unchanged))
+        parts.append(
+            "\n".join(f"- {escape(title(c))}: the same; {escape(facts(c))}" for c in unchanged)
+        )
     return "\n\n".join([*parts, LEGEND] if changed(comparison) else parts)
 
 
@@ -134,6 +138,7 @@ def to_json(comparison: Comparison) -> str:
         {
             "dataset": change.dataset,
             "caveat": change.caveat,
+            "remarks": change.remarks,
             "base_method": change.base_method,
             "new_method": change.new_method,
             "images": len(change.images),

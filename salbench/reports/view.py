@@ -257,7 +257,9 @@ class View:
         methods = self.methods(dataset) if methods is None else methods
         size, fewer = self._counts(dataset, protocol, methods, metrics)
         facts = [f"{size}, protocol {protocol or record.protocols[0]}", *fewer]
-        facts += ["synthetic data" * record.synthetic, tuning_note(self.results, dataset)]
+        if record.synthetic:
+            facts.append("synthetic data")
+        facts.append(tuning_note(self.results, dataset))
         sentences = [f"{self.dataset_label(dataset)}: {'; '.join(filter(None, facts))}"]
         if record.by_sequence:
             count = len({name.rpartition("/")[0] for name in record.images})
@@ -268,9 +270,24 @@ class View:
         for method in methods:
             if caveat := self.record.methods[method].caveats.get(dataset):
                 caveats.setdefault(caveat, []).append(self.label(method))
-        sentences += record.remarks
+        sentences += self.data_remarks(dataset, methods)
         sentences += [f"{', '.join(names)}: {caveat}" for caveat, names in caveats.items()]
         return [f"{sentence.removesuffix('.')}." for sentence in sentences]
+
+    def data_remarks(self, dataset: str, methods: Sequence[str] | None = None) -> list[str]:
+        """Return sentences on how the data was read, and what is unusual in it or the maps."""
+        record = self.record.datasets[dataset]
+        sentences = list(record.remarks)
+        if record.counts:
+            sentences.append(f"In the data, {'; '.join(map(str, record.counts))}.")
+        # Several methods often have the same spare maps.
+        methods_by_counts: dict[str, list[str]] = {}
+        for method in self.scored(dataset) if methods is None else methods:
+            if counts := "; ".join(map(str, record.map_counts.get(method, []))):
+                methods_by_counts.setdefault(counts, []).append(self.label(method))
+        for counts, labels in methods_by_counts.items():
+            sentences.append(f"For {', '.join(labels)}, {counts}.")
+        return sentences
 
     def describe_all(
         self,

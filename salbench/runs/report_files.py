@@ -83,10 +83,11 @@ def publish(
         for name, content in files.items():
             write_bytes(staged / name, content)
         write_text(staged / "captions.json", json.dumps(captions))
-        for name, content in files.items():
-            outputs.write(name, content)
+        # These go first, since some file systems take `pr-sod` and `pr-SOD` for one file.
         for name in outdated:
             (folder / name).unlink()
+        for name, content in files.items():
+            outputs.write(name, content)
         shutil.rmtree(home / COPY, ignore_errors=True)
         staged.rename(home / COPY)
         outputs.tidy()
