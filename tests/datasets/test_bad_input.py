@@ -18,6 +18,7 @@ from salbench.cli.main import main
 from salbench.pipeline.yaml_files import parse_value, read_yaml
 from tests.datasets.files import save
 from tests.fuzz.mutations import PYTHON_ERROR, written_by, zipped
+from tests.fuzz.test_images import SAMPLES
 from tests.fuzz.test_releases import POINTS, XY, as_matlab
 from tests.fuzz.test_tables import WORKBOOK
 
@@ -146,6 +147,7 @@ MASK_FILES = {
     "huge.npy": (lambda: npy_that_states((100_000, 100_000)), "damaged"),
     "absurd.npy": (lambda: npy_that_states((2**62, 2**62)), "damaged"),
     "header.npy": (lambda: npy_that_states((2, 5)).replace(b"}", b"("), "damaged"),
+    "deep.png": (lambda: SAMPLES["deep.png"].replace(b"IEND", b"IEN?"), "damaged"),
     "huge.tif": (lambda: tiff_that_states(ImageWidth=10**5, ImageLength=10**5), "past the limit"),
     "channels.tif": (
         lambda: tiff_that_states(ImageWidth=4000, ImageLength=4000, SamplesPerPixel=60_000),

@@ -42,8 +42,10 @@ def result_or_one_line(read, path):
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         warnings.filterwarnings("ignore", module="PIL")  # such as about a damaged EXIF block
-        warnings.filterwarnings("ignore", category=ResourceWarning)
-        warnings.filterwarnings("ignore", category=DeprecationWarning)
+        # NumPy parses the header of an .npy file as Python code.
+        warnings.filterwarnings("ignore", message=".*created on Python 2")
+        for category in (SyntaxWarning, DeprecationWarning, ResourceWarning):
+            warnings.filterwarnings("ignore", category=category)
         try:
             result = read(path)
         except InputError as error:

@@ -143,12 +143,13 @@ def _read_plain_png(path: str | Path) -> np.ndarray | None:
         return None
     width, height, bits, colours = _PNG_HEADER.unpack_from(data)
     check_size(height, width, path)
+    chunks = _kinds_of_chunks(data)
     if bits == 16 and colours != _PNG_GREY:
-        with Image.open(path) as image:
-            image.load()  # to find damage, which libpng would print about
-        deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-        return None if deep is None else deep[..., [2, 1, 0, 3][: deep.shape[2]]]
-    if not _has_only_sound_plain_chunks(data):
+        deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED) if chunks else None
+        if deep is None:  # Pillow may still read it, but with half the bits
+            raise InputError(f"cannot read {path}: it is damaged")
+        return deep[..., [2, 1, 0, 3][: deep.shape[2]]]
+    if not chunks or chunks - _PLAIN_CHUNKS:  # other chunks may hold an orientation
         return None
     if bits == 1 and colours == _PNG_GREY:
         grey = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
@@ -162,18 +163,18 @@ def _read_plain_png(path: str | Path) -> np.ndarray | None:
     return values[..., 0] if colours == _PNG_GREY else values
 
 
-def _has_only_sound_plain_chunks(data: bytes) -> bool:
-    """Other chunks may hold an orientation, and libpng would print about damaged ones."""
-    start, kind, view = 8, b"", memoryview(data)
-    while start < len(data):
+def _kinds_of_chunks(data: bytes) -> set[bytes]:
+    """Return the kinds of a PNG's chunks, or none if one is damaged: libpng would print that."""
+    kinds: set[bytes] = set()
+    start, view = 8, memoryview(data)
+    while b"IEND" not in kinds:
         end = start + 8 + int.from_bytes(data[start : start + 4])
-        kind = data[start + 4 : start + 8]
-        if kind not in _PLAIN_CHUNKS or data.startswith(b"tEXtRaw profile", start + 4):
-            return False
         if zlib.crc32(view[start + 4 : end]).to_bytes(4) != data[end : end + 4]:
-            return False
+            return set()
+        is_exif_as_text = data.startswith(b"tEXtRaw profile", start + 4)
+        kinds.add(b"eXIf" if is_exif_as_text else data[start + 4 : start + 8])
         start = end + 4
-    return kind == b"IEND"
+    return kinds
 
 
 def _read_deep_tiff(path: str | Path) -> np.ndarray | None:
