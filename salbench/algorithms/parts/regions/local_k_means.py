@@ -130,7 +130,7 @@ def _transfer(
             lightness, a, b = strips[0, j, p], strips[1, j, p], strips[2, j, p]
             for cluster, sign in (owners[j, p], -1.0), (claims[j, p], 1.0):
                 if cluster < len(centres):
-                    row = np.uint32(cluster)  # a view of the row would be slower
+                    row = np.uint32(cluster)
                     totals[row, 0] += sign * lightness
                     totals[row, 1] += sign * a
                     totals[row, 2] += sign * b
