@@ -25,6 +25,8 @@ def redness(image, gain=1.0):
     weight = float(pathlib.Path("weight.txt").read_text())
     return helper.channel(image) ** (gain * weight)
 """
+# How often a new method is called to test it for hidden state, and to check its cached maps.
+STATE_CALLS, CHECK_CALLS = 4, 3
 HELPER = "def channel(image):\n    return image[..., 0] / 255\n"
 
 

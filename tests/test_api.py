@@ -13,6 +13,7 @@ import pytest
 
 import salbench
 from salbench.cli.main import main
+from salbench.testing import assert_no_regression
 
 STORED = Path(__file__).parent / "stored" / "format-1"
 SCRIPT = """
@@ -59,6 +60,37 @@ def test_a_mistake_in_a_run_is_an_input_error(tmp_path):
         salbench.run(out=tmp_path, limits=3)
     with pytest.raises(salbench.InputError, match="unknown method 'zhai'"):
         salbench.run(out=tmp_path, methods=["zhai"])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: salbench.evaluate("maps", masks="masks", protocl="pysod"),
+        lambda: salbench.evaluate("maps", masks="masks", protocl=None),
+        lambda: salbench.evaluate("maps", masks="masks", protocl="pysod", out="paper"),
+        lambda: salbench.run(protocl="pysod"),
+        lambda: salbench.Evaluator(protocl="pysod"),
+        lambda: salbench.compare("a", "b", protocl="pysod"),
+        lambda: assert_no_regression("a", "b", protocl="pysod"),
+        lambda: salbench.method(protocl="pysod"),
+    ],
+)
+def test_a_misspelt_keyword_is_an_input_error(call, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(salbench.InputError, match="protocl"):
+        call()
+
+
+def test_run_and_evaluate_take_the_same_scoring_options(project, monkeypatch, capsys):
+    monkeypatch.chdir(project.folder)
+    flags = ["--protocol", "pysod", "--limit", "4", "--metrics", "mae,max_f"]
+    project.run(*flags)
+    assert main(["evaluate", f"{project.out}/maps/shapes/sr", "--masks", "masks", *flags]) == 0
+    printed = capsys.readouterr().out
+    scores = salbench.Results.open(project.out).per_image["shapes", "sr", "pysod"]
+    assert list(scores) == ["mae", "max_f"] and "4 of 6" in printed
+    assert all(f"{values.mean():.4f}" in printed for values in scores.values())
+    assert "scores fixations" in project.run("--protocol", "mit", code=2)
 
 
 def test_the_frames_are_the_reports_files(demo):

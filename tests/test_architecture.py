@@ -10,8 +10,8 @@ TREES = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PAC
 
 # A layer may import only itself and the layers in earlier rows.
 LAYERS = [
-    ["errors", "frozen", "threads", "workers", "compiling"],
-    ["arrays", "file_checks"],
+    ["errors", "threads", "workers", "compiling"],
+    ["arrays", "file_checks", "frozen"],
     ["datasets", "algorithms", "metrics", "cache"],
     ["evaluation", "neural"],
     ["runs"],

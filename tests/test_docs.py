@@ -78,8 +78,9 @@ def run(*arguments):
 def test_the_commands_of_a_page(page, workspace):
     """With no figures or training, and with the stand-ins for data sets that are not here."""
     Path("model.py").write_text("def saliency(image):\n    return image.std(axis=2)\n")
-    for copy in ("gt/PASCAL-S", "gt/SOD", "maps/ours/pascal-s", "maps/ours/sod", "maps/DSS"):
+    for copy in ("gt/PASCAL-S", "gt/SOD", "maps/ours/pascal-s", "maps/ours/sod", "maps/DSS/SOD"):
         shutil.copytree("masks", copy)
+    shutil.copytree("masks", "maps/DSS/ecssd")
     rng, names = np.random.default_rng(0), [path.stem for path in Path("photos").iterdir()]
     rows = [f"{name},{x},{y},{x % 4}" for name in names for x, y in rng.integers(0, 200, (20, 2))]
     Path("gaze.csv").write_text("\n".join(["image,x,y,observer", *rows]))

@@ -176,8 +176,10 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
             given.pop("protocol", None)  # which would otherwise win over this later layer
         given = _merge(given, layer)
     config = validate(given, "config")
+    if config.own_datasets:
+        given.setdefault("datasets", list(config.own_datasets))
     if config.preset is None:
-        return config
+        return validate(given, "config")
     preset: dict[str, Any] = {}
     for name in config.preset.split(","):  # later ones add what the earlier lack, such as variants
         if name not in preset_names():
@@ -190,8 +192,6 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
         variants = preset.pop("variants", {})
         named = [*(config.only or []), *listed_methods(config)]
         preset["variants"] = {name: variants[name] for name in variants if name in named}
-    if config.own_datasets:
-        preset["datasets"] = list(config.own_datasets)
     return validate(_merge(preset, given) | {"preset": None}, "config")
 
 

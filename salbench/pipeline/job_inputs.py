@@ -19,6 +19,7 @@ from salbench.evaluation.request import MetricChoice
 from salbench.evaluation.scoring import Measurement
 from salbench.metrics import PROTOCOLS
 from salbench.pipeline.plan import (
+    FOR_A_KEY,
     GroundTruth,
     Job,
     PinnedFile,
@@ -130,7 +131,7 @@ def inputs_of(plan: Plan, job: Job) -> Any:
 
 def digest_of_inputs(inputs: Any) -> str:
     # The fallback is for GroundTruth, which has a digest of its own.
-    return digest_bytes(to_json(inputs, fallback=lambda truth: truth.digest))
+    return digest_bytes(to_json(inputs, fallback=lambda truth: truth.digest, context=FOR_A_KEY))
 
 
 def scored_maps(plan: Plan, dataset: str, name: str, shards: Sequence[int]) -> ScoredMaps:

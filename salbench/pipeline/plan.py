@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import PlainSerializer
+from pydantic import PlainSerializer, SerializationInfo
 from pydantic_core import to_json
 
 from salbench.cache.files import digest_bytes, stamp
@@ -24,6 +24,7 @@ from salbench.runs.record import SweepRecord
 Stage = Literal[
     "check", "train", "predict", "score", "fit", "time", "bias", "stages", "collect", "report"
 ]
+FOR_A_KEY = {"purpose": "key"}  # the context in which a job's inputs are serialised
 Stamps = dict[str, str]  # file -> its stamp
 
 
@@ -160,10 +161,15 @@ class PlannedMethod(Frozen):
         return {name: str(training.path(store)) for name, training in self.trainings.items()}
 
 
+def _config_as_json(config: Config, info: SerializationInfo) -> dict[str, Any]:
+    """Return the keys that were set. For a key, a default that is spelt out makes no difference."""
+    return config.model_dump(mode="json") if info.context == FOR_A_KEY else as_given(config)
+
+
 class Plan(Frozen):
     """What a run computes."""
 
-    config: Annotated[Config, PlainSerializer(as_given)]
+    config: Annotated[Config, PlainSerializer(_config_as_json)]
     directory: Path  # where the run was started
     datasets: dict[str, PlannedDataset]
     methods: dict[str, dict[str, PlannedMethod]]  # by data set, then by name

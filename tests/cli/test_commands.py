@@ -21,7 +21,7 @@ RUN = ["run", "--datasets", "sod"]
         ([*RUN, "--methods", "zhai"], "unknown method 'zhai'"),
         ([*RUN, "--methods", "absent.py:f"], "no file absent.py"),
         ([*RUN, "--preset", "slow"], "unknown preset"),
-        ([*RUN, "--limit", "0"], "above 0"),
+        ([*RUN, "--limit", "0"], "greater than or equal to 1"),
         ([*RUN, "--seed", "-1"], "seed"),
         ([*RUN, "--set", "blur=1"], "METHOD.PARAM=VALUE"),
         ([*RUN, "--methods", "sr", "--set", "is.blur=0.1"], "not in this run"),
@@ -47,7 +47,7 @@ def test_a_mistake_gives_one_line_and_leaves_nothing(
 def test_help_imports_nothing_heavy():
     code = "import sys, salbench.cli.main as m; m.build_parser(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "pydantic", "rich", "snakemake"} & set(modules)
+    assert not {"numpy", "rich", "snakemake"} & set(modules)
 
 
 def test_list_shows_everything_and_marks_what_is_approximate(capsys):

@@ -112,7 +112,7 @@ def test_void_pixels_and_empty_masks_can_be_left_out():
     result = one_by_one(labels == 1, labels, void=255, skip_empty=True).result()
     assert (result["max_f"], result.names) == (1, ["0", "2", "3", "4"])
     assert result.ignored == {"skipped empty masks": 1}
-    assert result.notes == ["weighted_f cannot leave out void pixels"]
+    assert result.notes == ["weighted_f is absent: it cannot leave out void pixels."]
 
 
 @pytest.mark.parametrize(

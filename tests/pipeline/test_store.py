@@ -11,6 +11,7 @@ from PIL import Image
 import salbench
 from salbench.cache.files import stamp
 from salbench.errors import InputError
+from tests.project import CHECK_CALLS, STATE_CALLS
 
 
 def stamps(project, method="sr"):
@@ -172,7 +173,7 @@ def test_the_stored_config_repeats_the_run_from_any_folder(project, tmp_path):
     before = stored.read_bytes()
     command = [sys.executable, "-m", "salbench", "run", "--config", stored]
     assert subprocess.run(command, cwd=tmp_path).returncode == 0
-    assert (project.calls(), stored.read_bytes()) == (6 + 3, before)
+    assert (project.calls(), stored.read_bytes()) == (STATE_CALLS + 6 + CHECK_CALLS, before)
     refused = subprocess.run([*command, "--limit", "2"], cwd=tmp_path, capture_output=True)
     assert b"is an input" in refused.stderr
 

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,8 @@ from PIL import Image
 
 import salbench
 from salbench.cli.main import main
-from salbench.regression.baseline import Baseline
 from salbench.regression.verdicts import judge
 from salbench.testing import assert_no_regression
-
-STORED = Path(__file__).parents[1] / "stored" / "format-1"
 
 
 def verdict(differences, tolerance=0.003, comparisons=1):
@@ -130,9 +128,36 @@ def test_time_fails_only_when_asked_and_only_on_one_machine(run):
         assert against("--max-slowdown", "2", **unlike) == 2
 
 
-def test_a_run_and_a_baseline_of_format_1_still_open_whole():
-    results = salbench.Results.open(STORED)
-    assert Baseline.of(results) == Baseline.open(STORED / "baseline.json")
-    assert results.photo("synthetic-objects", "01") is None  # the data is not stored with it
-    assert results.curves.keys() == results.per_image.keys()
-    assert len(assert_no_regression(STORED / "baseline.json", STORED).changes) == 4
+def test_results_can_be_compared_even_after_their_folder_is_reused(run):
+    before = salbench.Results.open(run("out"))
+    after = salbench.Results.open(run("out", set={"rc": {"blur": 0.5}}))
+    assert assert_no_regression(before, before).changes[0].changed_maps == 0
+    assert salbench.compare(before, after).changes[0].changed_maps == 6
+    with pytest.raises(AssertionError, match="Regression"):
+        assert_no_regression(before, after)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: "[" * 100_000,
+        lambda text: text.replace('"maps": [', '"maps": ' + "[" * 100_000),
+        lambda text: re.sub(r'("mae": \[)[^,]+', r"\1NaN", text),
+        lambda text: text.replace('"zhai2021": {', '"another": {'),
+    ],
+)
+def test_a_damaged_baseline_is_no_regression(damage, run, capsys):
+    main(["baseline", run("base")])
+    Path("baseline.json").write_text(damage(Path("baseline.json").read_text()))
+    capsys.readouterr()
+    for sides in (["baseline.json", "base"], ["base", "baseline.json"]):
+        assert main(["compare", *sides]) == 2
+        assert capsys.readouterr().err == (
+            "salbench: baseline.json is damaged, or was not made by `salbench baseline`\n"
+        )
+
+
+def test_an_internal_error_is_no_regression(run, monkeypatch, capsys):
+    monkeypatch.setattr("salbench.regression.comparison.judge", None)
+    assert main(["compare", run("base"), "base"]) == 2
+    assert "internal error: TypeError" in capsys.readouterr().err

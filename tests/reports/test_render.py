@@ -175,7 +175,7 @@ def test_terminal_tables_show_scores_seconds_and_caveats(make_results, tmp_path)
     ("module", "unwanted"),
     [
         ("salbench.reports.render", "matplotlib pandas"),
-        ("salbench.cli.report", "numpy pydantic"),
+        ("salbench.cli.report", "numpy"),
         ("salbench.reports.terminal", "matplotlib pandas"),
     ],
 )

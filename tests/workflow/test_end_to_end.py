@@ -11,6 +11,7 @@ from salbench.algorithms.catalogue import METHODS
 from salbench.pipeline.config import read_config
 from salbench.pipeline.run import Run
 from salbench.testing import assert_no_regression
+from tests.project import STATE_CALLS
 from tests.server import serving
 
 ROOT = Path(__file__).parents[2]
@@ -42,7 +43,8 @@ def test_a_users_method_is_never_stale_and_its_failure_costs_no_other(project):
     output = project.run(code=2)
     assert "broken failed on" in output and "图 0.png: ZeroDivisionError" in output
     first = project.summary()
-    assert ({method for method, _ in first}, project.calls()) == ({"redness", "center"}, 6)
+    assert {method for method, _ in first} == {"redness", "center"}
+    assert project.calls() == STATE_CALLS + 6
 
     project.settings["methods"].pop()
     project.write("helper.py", (project.folder / "helper.py").read_text() + "# a remark\n")

@@ -15,16 +15,18 @@ import salbench
 from salbench.cli.main import main
 from salbench.pipeline.plan import Job
 from salbench.pipeline.progress import describe
-from tests.project import Project
+from tests.project import CHECK_CALLS, STATE_CALLS, Project
 
-# Stops in its fourth call for as long as a file exists, so that a fault lands in mid-shard.
-STALLING = """
-import os, time
+# Stops at its fourth image for as long as a file exists, so that a fault lands in mid-shard. It
+# looks for the file through C, or removing the file would redo all its maps.
+STALLING = f"""
+import ctypes, os, time
 
 def red(image):
     with open("calls.log", "a") as log:
         log.write(".")
-    while os.path.getsize("calls.log") > 3 and os.path.exists("stall"):
+    is_fourth = os.path.getsize("calls.log") > {STATE_CALLS + 3}
+    while is_fourth and ctypes.CDLL(None).access(b"stall", os.F_OK) == 0:
         time.sleep(0.05)
     return image[..., 0]
 """
@@ -48,7 +50,7 @@ def stalled_run(project):
     prepared(project).write("stall", "")
     process = project.start(start_new_session=True)
     log, deadline = project.folder / "calls.log", time.monotonic() + 120
-    while not (log.exists() and log.stat().st_size > 3):
+    while not (log.exists() and log.stat().st_size > STATE_CALLS + 3):
         assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.05)
     return process
@@ -66,7 +68,7 @@ def test_an_interrupted_run_resumes(fault, project, clean):
     (project.folder / "stall").unlink()
     project.run()
     assert project.summary() == clean
-    assert project.calls() <= 10  # six images, the one that was cut short, and the check
+    assert project.calls() <= STATE_CALLS + 7 + CHECK_CALLS  # one image was cut short
 
 
 def test_a_run_that_could_not_write_resumes(project, clean):
@@ -78,7 +80,7 @@ def test_a_run_that_could_not_write_resumes(project, clean):
     assert not (project.out / "tables" / "summary.csv").exists()
     project.run()
     assert project.summary() == clean
-    assert project.calls() <= 9  # six images and the check
+    assert project.calls() <= STATE_CALLS + 6 + CHECK_CALLS
 
 
 DEATHS = {

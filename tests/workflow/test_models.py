@@ -13,6 +13,7 @@ from PIL import Image
 import salbench
 from salbench.cli.main import main
 from salbench.errors import InputError
+from tests.project import STATE_CALLS
 
 NETWORK = """
 import torch
@@ -127,7 +128,7 @@ def test_a_sweep_of_blur_reuses_the_maps_and_changes_none(method, with_base, pro
     with_fixations(project)
     sweep = {"method": method, "grid": {"blur": [0.02, 0.1], "center_prior": [0.5]}}
     project.compute(methods=[method] * with_base, sweeps={"soft": sweep})
-    assert project.calls() == (0 if method == "sr" else 6)
+    assert project.calls() == (0 if method == "sr" else STATE_CALLS + 6)
     swept = salbench.Results.open(project.out)
     assert len(swept.record.methods) == 3 + with_base
     project.compute(out="alone", methods=[method], set={method: {"blur": 0.1, "center_prior": 0.5}})
@@ -161,7 +162,8 @@ def test_no_two_jobs_share_a_card(visible, project, monkeypatch):
     project.settings |= {"methods": [], "sweeps": {"two": sweep}, "shard_size": 3}
     project.run("--cores", "3")
     uses = sorted(map(json.loads, (project.folder / "cards.log").read_text().splitlines()))
-    assert len(uses) == 12 and {card for card, *_ in uses} <= set(visible.split(","))
+    assert len(uses) == 2 * (STATE_CALLS + 6)
+    assert {card for card, *_ in uses} <= set(visible.split(","))
     assert all(a[0] != b[0] or a[2] <= b[1] for a, b in itertools.pairwise(uses))
     assert "gpu=1" in (project.out / "logs" / "snakemake.log").read_text()
 

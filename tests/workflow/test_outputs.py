@@ -89,6 +89,42 @@ def test_a_report_keeps_edited_and_other_files_and_mends_cut_ones(here, capfd):
     assert "edited" not in table.read_text() and Path("paper/tables/notes.tex").exists()
 
 
+@pytest.mark.parametrize("ending", ["\n", ""])
+def test_a_table_that_lost_its_last_row_was_edited(ending, here):
+    here.compute()
+    table = here.out / "tables/main.csv"
+    edited = b"\n".join(table.read_bytes().split(b"\n")[:-2]).removesuffix(b"" if ending else b"\r")
+    table.write_bytes(edited + ending.encode())
+    with pytest.raises(InputError, match=r"main\.csv .*--overwrite"):
+        here.compute()
+
+
+def test_another_tools_results_folder_is_left_alone(here):
+    files = {"run.json": '{"versions": {"torch": "2"}}', "config.yaml": "epochs: 3"}
+    (here.out / "results").mkdir(parents=True)
+    for name, text in files.items():
+        (here.out / "results" / name).write_text(text)
+    with pytest.raises(InputError, match="--overwrite"):
+        here.compute()
+    assert {path.name: path.read_text() for path in (here.out / "results").iterdir()} == files
+
+
+def test_edits_to_the_stored_config_are_kept(here):
+    here.compute()
+    config = here.out / "results/config.yaml"
+    with_a_comment = "# For the rebuttal\n" + config.read_text()
+    config.write_text(with_a_comment)
+    here.compute()
+    assert config.read_text() == with_a_comment
+    with pytest.raises(InputError, match=r"config\.yaml .*--overwrite"):
+        here.compute(limit=2)
+    config.write_text(with_a_comment + "seed: 5\n")
+    with pytest.raises(InputError, match=r"config\.yaml .*--overwrite"):
+        here.compute()
+    here.run("--overwrite")
+    assert "seed" not in config.read_text()
+
+
 def test_a_folder_without_its_hidden_files_is_still_known(here):
     here.compute()
     shutil.rmtree(here.out / ".salbench")

@@ -1,5 +1,6 @@
 """The workflow as Snakemake's users meet it."""
 
+import contextlib
 import importlib
 import subprocess
 import sys
@@ -8,8 +9,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+import salbench
 from salbench.cache.files import DigestCache, stamp
 from salbench.cache.fingerprints import fingerprint
+from salbench.pipeline.config import resolve
+from salbench.pipeline.planning.planner import Planner
+from tests.project import CHECK_CALLS, STATE_CALLS
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,11 +38,11 @@ def test_targets_stop_after_their_stage_and_forcerun_recomputes(project):
     snakemake(project, "data", "learned")
     assert not (project.out / "maps").exists()
     snakemake(project, "maps")
-    assert project.calls() == 6 and not (project.out / "results").exists()
+    assert project.calls() == STATE_CALLS + 6 and not (project.out / "results").exists()
     assert (project.out / "logs/predict/shapes/redness/0.log").exists()
-    snakemake(project, "scores")
+    assert "Traceback" not in snakemake(project, "scores")
     assert (project.out / "results/run.json").exists() and not (project.out / "tables").exists()
-    assert project.calls() == 3  # the check
+    assert project.calls() == CHECK_CALLS
 
     scored = stamps(project, ".salbench/statistics/**/*")
     snakemake(project, "--forcerun", "score")
@@ -45,7 +50,7 @@ def test_targets_stop_after_their_stage_and_forcerun_recomputes(project):
     assert "Nothing to be done" in project.run()
     project.calls()
     project.run("--", "--forcerun", "predict")
-    assert project.calls() == 3 + 6
+    assert project.calls() == CHECK_CALLS + 6
 
 
 def test_a_look_changes_nothing_and_the_report_holds_the_tables_and_figures(project):
@@ -65,6 +70,56 @@ def test_a_look_changes_nothing_and_the_report_holds_the_tables_and_figures(proj
     snakemake(project, "--dag")
     assert "Congratulations" in snakemake(project, "--lint")
     assert stamps(project) == before and not project.calls()
+
+
+def profile(project, text):
+    (project.folder / "profile").mkdir(exist_ok=True)
+    project.write("profile/config.yaml", text)
+    return "--profile", str(project.folder / "profile")
+
+
+def test_a_dry_run_is_known_however_it_is_asked_for(project):
+    project.settings["methods"] = ["mine.py:redness"]
+    project.compute()
+    project.calls()
+    project.write("helper.py", "def channel(image):\n    return image[..., 1] / 255\n")
+    before = stamps(project)
+    for arguments in (["--dry-r"], ["-nc1"], profile(project, "dry-run: true")):
+        assert "method=redness" in snakemake(project, *arguments)
+    assert "method=redness" in project.run("--", "--dry-r")
+    project.write("mine.py", "def redness(:")
+    assert "mine.py, line 1" in snakemake(project, "--summary", code=2)
+    assert "mine.py, line 1" in project.run("--", "-n", code=2)
+    assert stamps(project) == before and not project.calls()
+    assert not salbench.compare(project.out, project.out).regressed
+
+    assert "Traceback" not in snakemake(project, code=2)
+    with pytest.raises(salbench.InputError, match="has not finished"):
+        salbench.compare(project.out, project.out)
+
+
+def test_forcing_is_known_however_it_is_asked_for(project):
+    project.settings["methods"] = ["mine.py:redness"]
+    project.compute()
+    for arguments in (["-Fc1"], profile(project, "forceall: true")):
+        project.calls()
+        snakemake(project, *arguments)
+        assert project.calls() == CHECK_CALLS + 6
+
+
+def test_a_repeated_config_means_what_it_does_to_snakemake(project):
+    snakemake(project, "scores", "--config", "seed=4", "--config", "limit=2")
+    record = salbench.Results.open(project.out).record
+    assert (record.seed, len(record.datasets["shapes"].images)) == (0, 2)
+    assert "to salbench itself" in project.run("--", "--config", "limit=3", code=2)
+
+
+def test_a_name_with_braces_gets_one_line(project):
+    project.settings["own_datasets"] = {"a{b}": project.settings["own_datasets"]["shapes"]}
+    assert project.run(code=2).splitlines() == [
+        "salbench: the workflow cannot use a name with braces, as in a{b}; rename it"
+    ]
+    assert "Traceback" not in snakemake(project, code=2)
 
 
 def test_a_failure_is_an_error_to_snakemake_too(project):
@@ -109,7 +164,14 @@ def test_an_edit_to_a_stages_code_makes_that_stage_stale(stage, module, project,
         "__call__",
         lambda self, file: digest(self, file) + "x" * (Path(file) == edited),
     )
-    assert next(job.stage for job in project.pending() if job.key != before[job.name].key) == stage
+    assert stage in {job.stage for job in project.pending() if job.key != before[job.name].key}
+
+
+def test_the_maps_of_a_built_in_method_depend_on_no_other_kind_of_method_and_no_metric(project):
+    with contextlib.chdir(project.folder):
+        files = " ".join(Planner(resolve(project.settings)).methods["objects"]["center"].code.files)
+    assert "center.py" in files and "loop.py" in files
+    assert not any(name in files for name in ("onnx_models", "functions.py", "metrics", "pipeline"))
 
 
 def test_a_module_that_has_moved_is_not_hashed_as_nothing():

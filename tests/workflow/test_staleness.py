@@ -8,9 +8,11 @@ import pytest
 
 import salbench
 from salbench.cache.files import stamp
+from salbench.datasets.images import read_photo, write_map
+from tests.project import STATE_CALLS
 
 HEADER = """
-import ctypes, glob, os, random
+import ctypes, os, random
 import cv2, numpy as np
 import salbench
 
@@ -27,7 +29,7 @@ def weight():
     return float(byte.raw)
 """,
     "a variable": "def weight():\n    return float(os.environ['WEIGHT'])\n",
-    "a glob": "def weight():\n    return len(glob.glob('epoch-*'))\n",
+    "another program": "def weight():\n    return len(os.popen('ls epoch-*').readlines())\n",
 }
 POWER = "\ndef mine(image):\n    count()\n    return (image[..., 0] / 255) ** weight()\n"
 
@@ -55,7 +57,7 @@ def test_swapped_weights_are_noticed_however_they_are_read(way, project, monkeyp
     project.write("epoch-2", "")
     project.compute()
     assert "mine again: it now gives other maps" in capfd.readouterr().err
-    assert before[1] == 6 and mae(project) != before[0]
+    assert before[1] == STATE_CALLS + 6 and mae(project) != before[0]
     swapped = mae(project)
     project.compute(out="clean")
     assert salbench.Results.open(project.folder / "clean").score("shapes", "mine", "mae") == swapped
@@ -97,6 +99,53 @@ def test_a_side_file_of_one_image_is_tracked(project):
     assert mae(project) != before and len(list(project.out.glob("maps/*/mine/*"))) == 6
 
 
+LOOKING = {
+    "exists": "os.path.exists(f'depth/{name}')",
+    "is_file": "pathlib.Path('depth', name).is_file()",
+    "listdir": "name in os.listdir('depth')",
+    "iterdir": "any(path.name == name for path in pathlib.Path('depth').iterdir())",
+    "glob": "glob.glob(f'depth/{name[:-3]}*')",
+    "rglob": "list(pathlib.Path('depth').rglob(name))",
+}
+
+
+@pytest.mark.parametrize("way", LOOKING)
+def test_a_side_file_that_is_added_later_is_noticed(way, project, capfd):
+    code = f"""
+import glob, pathlib
+
+def mine(image):
+    name = f"{{image.sum()}}.png"
+    return cv2.imread(f"depth/{{name}}", 0) if {LOOKING[way]} else image[..., 0]
+"""
+    (prepared(project, code).folder / "depth").mkdir()
+    project.compute()
+    before = mae(project)
+    project.write("unrelated.txt", "")
+    assert not project.compute()
+    photo = read_photo(project.folder / "photos" / "图 4.png")
+    write_map(project.folder / "depth" / f"{photo.sum()}.png", photo[..., 1])
+    project.compute()
+    assert "was added or removed" in capfd.readouterr().err and mae(project) != before
+
+
+@pytest.mark.parametrize("by_sequence", [False, True])
+def test_a_rename_that_keeps_the_order_reaches_the_results(by_sequence, project):
+    project.settings["own_datasets"]["shapes"]["by_sequence"] = by_sequence
+    project.settings |= {"methods": ["maps"], "floor": False, "copy_maps": False}
+    shutil.copytree(project.folder / "masks", project.folder / "maps")
+    write_map(project.folder / "maps" / "图 3.png", np.eye(48, 64, dtype=np.uint8) * 255)
+    for cut in (3, 4):
+        for folder in (project.folder / name for name in ("photos", "masks", "maps")):
+            for index, path in enumerate(sorted(folder.rglob("*.png"))):
+                (folder / "ab"[index >= cut]).mkdir(exist_ok=True)
+                path.rename(folder / "ab"[index >= cut] / path.name)
+        project.compute()
+    project.compute(out="fresh")
+    rerun, fresh = (salbench.Results.open(project.folder / out) for out in (project.out, "fresh"))
+    assert rerun.to_frame().equals(fresh.to_frame()) and rerun.summary().equals(fresh.summary())
+
+
 def test_a_program_that_answers_through_a_file_can_be_a_method(project):
     code = """
 def mine(image):
@@ -116,7 +165,7 @@ def test_maps_that_no_journal_knows_are_not_trusted(project):
 
 
 def test_weights_that_were_swapped_during_a_run_are_noticed_by_the_next(project, capfd):
-    code = "def weight():\n    return 1 + (os.path.getsize('calls.log') > 1)\n"
+    code = f"def weight():\n    return 1 + (os.path.getsize('calls.log') > {STATE_CALLS + 1})\n"
     prepared(project, code + POWER).compute(shard_size=1)
     project.compute(shard_size=1)
     assert "it now gives other maps" in capfd.readouterr().err
