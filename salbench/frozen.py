@@ -9,8 +9,18 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from salbench.errors import InputError
 
-# Jobs run in another directory, so paths are pinned when they are read.
-Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+def absolute_path(path: Path) -> Path:
+    """Return a path that holds in any working directory, since jobs run in another one."""
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character")
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError(f"there is no home directory for {path.parts[0]}") from None
+
+
+Location = Annotated[Path, AfterValidator(absolute_path)]
 
 
 class Frozen(BaseModel):

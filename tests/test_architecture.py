@@ -11,7 +11,7 @@ TREES = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PAC
 # A layer may import only itself and the layers in earlier rows.
 LAYERS = [
     ["errors", "threads", "workers", "compiling"],
-    ["arrays", "file_checks", "frozen"],
+    ["arrays", "file_checks", "frozen", "yaml_files"],
     ["datasets", "algorithms", "metrics", "cache"],
     ["evaluation", "neural"],
     ["runs"],

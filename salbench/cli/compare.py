@@ -8,7 +8,7 @@ from salbench.cli import options
 from salbench.errors import InputError, describe
 
 
-def register(commands: argparse._SubParsersAction) -> None:
+def register(commands: options.Commands) -> None:
     parser = commands.add_parser(
         "compare",
         help="say whether a run got worse",

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from salbench.runs.results import Results
 
 
-def register(subparsers: argparse._SubParsersAction) -> None:
+def register(subparsers: options.Commands) -> None:
     parser = subparsers.add_parser(
         "evaluate",
         help="score folders of maps",

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from salbench.evaluation.explain import Candidate, Explanation
 
 
-def register(subparsers: argparse._SubParsersAction) -> None:
+def register(subparsers: options.Commands) -> None:
     parser = subparsers.add_parser(
         "explain",
         help="find the conventions that give a paper's figure",

@@ -8,7 +8,7 @@ from salbench.errors import InputError
 from salbench.pipeline.options import RunOptions
 
 
-def register(commands: argparse._SubParsersAction) -> None:
+def register(commands: options.Commands) -> None:
     parser = commands.add_parser("fetch", help="download and verify data sets, without running")
     parser.add_argument("names", nargs="*", metavar="DATASET", help="the same as --datasets")
     options.add_config(parser)

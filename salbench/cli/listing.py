@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from salbench.cli.columns import aligned
+from salbench.cli.options import Commands
 
 Rows = Iterator[Sequence[str]]
 
 
-def register(commands: argparse._SubParsersAction) -> None:
+def register(commands: Commands) -> None:
     parser = commands.add_parser("list", help="show methods, data sets, protocols and metrics")
     parser.add_argument(
         "what",

@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -37,6 +38,8 @@ def command() -> NoReturn:
         os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Pillow's warnings about a damaged file would come before our own message.
+    warnings.filterwarnings("ignore", module="PIL")
     gc.set_threshold(50_000)  # or importing large libraries sets off hundreds of collections
     code = main()
     gc.freeze()  # and so does leaving

@@ -5,12 +5,24 @@ from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, Protocol, get_args, get_origin
 
 from salbench.datasets.options import PATHS, TruthOptions
 from salbench.errors import InputError
 from salbench.frozen import Frozen, Metavar, from_keywords
 from salbench.workers import all_cores
+
+
+class Commands(Protocol):
+    """What `ArgumentParser.add_subparsers` returns, which has no public type."""
+
+    def add_parser(self, name: str, **keywords: Any) -> argparse.ArgumentParser: ...
+
+
+class Flags(Protocol):
+    """A parser, or a group of its arguments."""
+
+    def add_argument(self, *names: str, **keywords: Any) -> argparse.Action: ...
 
 
 def names(text: str) -> list[str]:
@@ -98,7 +110,7 @@ def add_config(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="a YAML config")
 
 
-def add_truth_options(group: argparse._ArgumentGroup) -> None:
+def add_truth_options(group: Flags) -> None:
     """A flag for each field of TruthOptions."""
     for field in fields(TruthOptions):
         kind: Any = (get_args(field.type) or (field.type,))[0]
@@ -137,7 +149,7 @@ def add_set(parser: argparse.ArgumentParser) -> None:
 
 def parse_settings(assignments: Sequence[str], method: str = "") -> dict[str, dict[str, Any]]:
     """`method` is the one meant where an assignment names none."""
-    from salbench.pipeline.yaml_files import parse_value
+    from salbench.yaml_files import parse_value
 
     settings: dict[str, dict[str, Any]] = {}
     for assignment in assignments:

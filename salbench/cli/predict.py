@@ -10,7 +10,7 @@ from salbench.pipeline.options import RunOptions
 _OPTIONS_OF_A_RUN = ("seed", "activation", "returns", "time_limit")
 
 
-def register(commands: argparse._SubParsersAction) -> None:
+def register(commands: options.Commands) -> None:
     parser = commands.add_parser("predict", help="write a method's map for each image")
     parser.add_argument("method", metavar="METHOD", help="a name, or file.py:function")
     parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER")

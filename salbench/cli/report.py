@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from salbench.cli.options import add_overwrite
+from salbench.cli.options import Commands, add_overwrite
 from salbench.errors import InputError
 from salbench.workers import all_cores
 
 
-def register(subparsers: argparse._SubParsersAction) -> None:
+def register(subparsers: Commands) -> None:
     parser = subparsers.add_parser(
         "report",
         help="redraw tables, figures and report.html from stored results",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from salbench.pipeline.run import Run
 
 
-def register(commands: argparse._SubParsersAction) -> None:
+def register(commands: options.Commands) -> None:
     demo = commands.add_parser("demo", help="run the whole workflow on small synthetic data")
     demo.add_argument("--out", default="demo", metavar="DIR", help="default: demo")
     options.add_overwrite(demo)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import cv2
+import cv2from pathlib import Path
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -79,7 +80,8 @@ def _train(
     if not examples:
         raise InputError(f"there are no images to train dinov2's head for {kind.KIND} on")
     # Twice as fast where the processor has bfloat16, and many times slower where it has not.
-    is_reduced = torch.cpu._is_avx512_bf16_supported()
+    processor = Path("/proc/cpuinfo")
+    is_reduced = processor.is_file() and "avx512_bf16" in processor.read_text()
     backbone = Backbone(dtype=torch.bfloat16 if is_reduced else torch.float32)
     views = _views(kind, target, backbone, examples, rng)
     batches = [batch for _ in range(epochs) for batch in _epoch(views, rng)]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
@@ -18,12 +19,12 @@ from pydantic import (
 
 from salbench.datasets.options import TruthOptions
 from salbench.errors import InputError
-from salbench.frozen import Frozen, Location
+from salbench.frozen import Frozen, Location, absolute_path
 from salbench.pipeline.options import DEFAULT_OUT, RunOptions, Seed
-from salbench.pipeline.yaml_files import dump, line_of, parse_value, read_yaml
 from salbench.prediction.choice import Kind, check_name
 from salbench.prediction.declarations import OwnMethod
 from salbench.runs.record import ReportSettings
+from salbench.yaml_files import MAX_CHARACTERS, dump, line_of, parse_value, read_yaml
 
 _PACKAGE = Path(__file__).parents[1]
 # The wheel carries the workflow inside the package; a clone has it beside.
@@ -155,8 +156,10 @@ def output_folder(files: Sequence[Path], out: object = None) -> Path:
     for file in reversed(files):
         if out is None and file.is_file():
             out = _out_in(file)
-    is_usable = isinstance(out, str | Path) and "\0" not in str(out)
-    return Path(str(out) if is_usable else DEFAULT_OUT).expanduser().absolute()
+    if isinstance(out, str | Path):
+        with suppress(ValueError):  # the run will refuse it
+            return absolute_path(Path(out))
+    return absolute_path(DEFAULT_OUT)
 
 
 def _out_in(file: Path) -> object:
@@ -164,7 +167,8 @@ def _out_in(file: Path) -> object:
         return read_yaml(file).get("out")
     except InputError:
         # The mistake is probably on another line.
-        line = re.search(r"^out:(.*)", file.read_text("utf-8-sig", "replace"), re.MULTILINE)
+        with file.open(encoding="utf-8-sig", errors="replace") as text:
+            line = re.search(r"^out:(.*)", text.read(MAX_CHARACTERS), re.MULTILINE)
         return parse_value(line[1]) if line else None
 
 
@@ -235,6 +239,7 @@ def validate(settings: Mapping[str, Any], origin: object) -> Config:
         problem = error.errors()[0]
         # Pydantic also lists which member of a union it tried.
         where = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
+        where = " ".join(where.split())
         if isinstance(origin, Path):
             origin = f"{origin}, line {line_of(origin, problem['loc'])}"
         if problem["type"] == "extra_forbidden":

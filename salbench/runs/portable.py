@@ -5,6 +5,9 @@ from typing import Any
 
 import yaml
 
+from salbench.errors import InputError
+from salbench.yaml_files import read_yaml
+
 
 def home_folders() -> list[str]:
     """Return the paths that lead to the home directory, the longest first.
@@ -16,10 +19,11 @@ def home_folders() -> list[str]:
 
 
 def portable_config(path: Path) -> str:
-    """Paths start at `~`, so they name no user and hold in any working directory."""
-    if not path.is_file():
+    """Return a stored config with paths that start at `~`, so that they name no user."""
+    try:
+        settings = read_yaml(path)
+    except InputError:  # it is missing, or was edited
         return ""
-    settings = yaml.safe_load(path.read_bytes()) or {}
     settings.pop("out", None)
     homes = home_folders()
 

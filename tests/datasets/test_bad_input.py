@@ -15,7 +15,7 @@ import tifffile
 from scipy import sparse
 
 from salbench.cli.main import main
-from salbench.pipeline.yaml_files import parse_value, read_yaml
+from salbench.yaml_files import parse_value, read_yaml
 from tests.datasets.files import save
 from tests.fuzz.mutations import PYTHON_ERROR, written_by, zipped
 from tests.fuzz.test_images import SAMPLES

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from salbench.pipeline.yaml_files import dump, line_of, parse_value, read_yaml
+from salbench.yaml_files import dump, line_of, parse_value, read_yaml
 from tests.fuzz.mutations import fuzzing, result_or_one_line, with_damaged_bytes
 
 CONFIG = b"""\

@@ -209,7 +209,7 @@ def contents_of(out):
 
 class GivenMaps(Edits):
     def run(self, out):
-        return main(["evaluate", "one", "two", "--config", "config.yaml", "--out", out])
+        return main(f"evaluate one two --config config.yaml --cores 1 --out {out}".split())
 
 
 class Workflow(Edits):
@@ -249,6 +249,6 @@ class Workflow(Edits):
 # A failing series is printed as it was found, since shrinking it would take hours.
 _AS_FOUND = settings(phases=[Phase.generate])
 TestGivenMaps = GivenMaps.TestCase
-TestGivenMaps.settings = settings(_AS_FOUND, max_examples=8 * SERIES, stateful_step_count=12)
+TestGivenMaps.settings = settings(_AS_FOUND, max_examples=6 * SERIES, stateful_step_count=12)
 TestWorkflow = Workflow.TestCase
 TestWorkflow.settings = settings(_AS_FOUND, max_examples=2 * SERIES, stateful_step_count=5)

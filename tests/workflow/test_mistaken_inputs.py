@@ -31,9 +31,9 @@ def refusal(command, capfd):
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_one_map_serves_two_data_sets_only_if_their_photographs_are_the_same(route, capfd):
-    command = route.format(maps="ours") + " --masks A=first/masks --masks B=second/masks"
+    command = route.format(maps="ours") + " --masks X=first/masks --masks Y=second/masks"
     assert "not known to be the same" in refusal(command, capfd)
-    command += " --images A=first/photos --images B=second/photos"
+    command += " --images X=first/photos --images Y=second/photos"
     assert "photographs differ" in refusal(command, capfd)
     if not route.startswith("run"):
         shutil.copytree("first/photos", "second/photos", dirs_exist_ok=True)
