@@ -23,6 +23,7 @@ protocols:
   fixations: [qian2013]
 metrics: null # in place of the protocols' own
 extra_metrics: [] # beside them, such as [iou, emd]
+units: null # images or subfolders: what intervals, tests and folds resample
 fit: false # add each method with its blur and centre bias cross-validated
 ig_baseline: null
 center_bias: true

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from salbench.cli import options
 from salbench.errors import InputError, describe
+from salbench.evaluation.options import ScoringOptions
 
 
 def register(commands: options.Commands) -> None:
@@ -32,6 +33,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--max-slowdown", type=float, metavar="RATIO", help="also fail if this much slower"
     )
+    options.add_flags(parser, ScoringOptions, ["units"])
     parser.add_argument("--json", action="store_true", help="print JSON instead of Markdown")
     parser.add_argument(
         "--out",
@@ -80,7 +82,7 @@ def _compare(arguments: argparse.Namespace) -> int:
         arguments.base,
         arguments.new,
         tolerances=dict(arguments.tolerance),
-        **options.given(arguments, "datasets", "methods", "metrics", "max_slowdown"),
+        **options.given(arguments, "datasets", "methods", "metrics", "max_slowdown", "units"),
     )
     if arguments.out:
         from salbench.reports.comparison_page import to_html

@@ -146,6 +146,8 @@ class Folders:
         request = make_request(
             dataset,
             self.options,
+            name=name,
+            images=selection.names,
             by_sequence=by_sequence,
             references=self._references(),
             fittable=list(selection.maps),

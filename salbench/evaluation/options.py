@@ -57,6 +57,11 @@ class ScoringOptions(Frozen):
         None,
         description="for your maps: a density gives each fixation metric the map that suits it",
     )
+    units: Literal["images", "subfolders"] | None = Field(
+        None,
+        description="what intervals, tests and the folds of --fit resample; default: subfolders "
+        "if there are five or more, as of video",
+    )
     fit: bool = Field(
         False,
         description="on fixations, also score each method with its blur and centre bias "

@@ -12,6 +12,7 @@ from salbench.datasets.dataset import Dataset
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN
 from salbench.evaluation.options import ScoringOptions
+from salbench.evaluation.units import Units, choose_units, undecided_error
 from salbench.metrics import METRICS, Fixations, Protocol, find_protocol
 from salbench.metrics.definitions import choices
 from salbench.metrics.fixations.measuring import DENSITY_METRICS
@@ -49,6 +50,7 @@ class Request:
     fits: dict[str, str] = field(default_factory=dict)  # such as "bms+fit" -> "bms"
     ig_baseline: str = ""  # a method; empty for the protocol's own baseline
     remarks: tuple[str, ...] = ()
+    units: Units | None = "images"  # None if only the user can tell
 
     @property
     def fitted_methods(self) -> list[str]:
@@ -60,19 +62,24 @@ def make_request(
     dataset: Dataset,
     options: ScoringOptions,
     *,
+    name: str,
+    images: Sequence[str],
     by_sequence: bool,
+    units: Units | None = None,
     references: Collection[str],
     fittable: Sequence[str],
     ig_baseline: str,
 ) -> Request:
     """Decide what to score on one data set.
 
-    `references` are those of `center-fitted` and `human` that the user named. `fittable` are the
-    methods that `--fit` applies to.
+    `images` are those that are scored. `units` are the data set's own, if it has any. `references`
+    are those of `center-fitted` and `human` that the user named. `fittable` are the methods that
+    `--fit` applies to.
     """
     only, extra = _metrics_for(dataset, options)
+    units = choose_units(name, images, by_sequence=by_sequence, given=units or options.units)
     if not has_points(dataset):
-        return Request(MetricChoice(only, extra), by_sequence)
+        return Request(MetricChoice(only, extra), by_sequence, units=units)
 
     wants_explained = EXPLAINED in (*(only or ()), *extra)
     wants_human = HUMAN in references or wants_explained
@@ -82,12 +89,16 @@ def make_request(
     elif CENTER_FITTED in references:
         needed = (CENTER_FITTED,)
     fits = {method + FIT: method for method in fittable} if options.fit else {}
+    if fits and units is None:
+        raise undecided_error(name, images)
 
     if needed or fits or ig_baseline or wants_explained:
         only = None if only is None else _without(only, EXPLAINED)
         extra = (*_without(extra, EXPLAINED), LIKELIHOOD)
     remarks = (NO_OBSERVERS,) if wants_human and HUMAN not in needed else ()
-    return Request(MetricChoice(only, extra), by_sequence, needed, fits, ig_baseline, remarks)
+    return Request(
+        MetricChoice(only, extra), by_sequence, needed, fits, ig_baseline, remarks, units
+    )
 
 
 def refuse_unmet(

@@ -7,6 +7,7 @@ from typing import Any
 
 from salbench.errors import InputError
 from salbench.metrics.definitions import Protocol
+from salbench.metrics.fixations.model_density import ModelDensity
 from salbench.metrics.fixations.truth import Density, Fixations
 from salbench.metrics.objects.mask import Mask
 from salbench.metrics.protocols import find_protocol
@@ -173,8 +174,17 @@ def auc_borji(saliency: Any, fixations: Fixations, *, protocol: Choice = None) -
     return score("auc_borji", saliency, _points(fixations), protocol=protocol)
 
 
-def sauc(saliency: Any, fixations: Fixations, *, protocol: Choice = None) -> float:
-    """Shuffled AUC, against the other images' fixations, which `fixations` must hold."""
+def sauc(
+    saliency: Any, fixations: Fixations, *, protocol: Choice = None, mean_density: Any = None
+) -> float:
+    """Shuffled AUC, against the other images' fixations, which `fixations` must hold.
+
+    A density is divided by `mean_density`, the mean of the model's densities over the data set or
+    over its other images. With that, a bare array is taken as a density too.
+    """
+    if mean_density is not None:
+        density = saliency if isinstance(saliency, ModelDensity) else ModelDensity(saliency)
+        saliency = density.with_mean(mean_density)
     return score("sauc", saliency, _points(fixations), protocol=protocol)
 
 

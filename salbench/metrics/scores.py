@@ -31,14 +31,20 @@ def kind_of(truth: Truth) -> str:
     return "objects" if isinstance(truth, Mask) else "fixations"
 
 
-def default_metrics(protocol: Protocol, truth: Truth) -> tuple[str, ...]:
-    """Return the protocol's own metrics, as far as one image's ground truth allows them."""
+def default_metrics(protocol: Protocol, truth: Truth, saliency: Any = None) -> tuple[str, ...]:
+    """Return the protocol's own metrics, as far as one image's ground truth and map allow."""
     if isinstance(truth, Mask):
         has_void = truth.void is not None
         return tuple(name for name in protocol.metrics if METRICS[name].skips_void or not has_void)
     if isinstance(truth, Density):
         return tuple(name for name in protocol.metrics if name in DENSITY_METRICS)
-    return tuple(name for name in protocol.metrics if name != "sauc" or len(truth.other_pixels))
+    has_sauc = len(truth.other_pixels) and not lacks_its_mean(saliency)
+    return tuple(name for name in protocol.metrics if name != "sauc" or has_sauc)
+
+
+def lacks_its_mean(saliency: Any) -> bool:
+    """Return whether a map is a density without the mean density that shuffled AUC needs."""
+    return isinstance(saliency, ModelDensity) and saliency.mean_density is None
 
 
 def measure(
@@ -53,7 +59,7 @@ def measure(
     """
     protocol = find_protocol(protocol, kind_of(truth))
     if metrics is None:
-        metrics = default_metrics(protocol, truth)
+        metrics = default_metrics(protocol, truth, saliency)
         if isinstance(saliency, ModelDensity) and isinstance(truth, Fixations):
             metrics = (*metrics, "log_likelihood")
     names = protocol.check_metrics(metrics)

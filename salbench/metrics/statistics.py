@@ -35,6 +35,17 @@ def interval(
     return (low, high) if np.ndim(low) else (float(low), float(high))
 
 
+def widening_for(count: int, error_rate: float = 0.05) -> float:
+    """Return the factor that makes a 95 % bootstrap interval of so many values one of Student's t.
+
+    On few values the bootstrap is too narrow. `error_rate` is that of the widened interval.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    critical = stdtrit(count - 1, 1 - error_rate / 2)
+    return float(critical / ndtri(0.975) * np.sqrt(count / (count - 1)))
+
+
 def weighted_contributions(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Values whose plain mean is the weighted mean, and which vary as that mean does.
 

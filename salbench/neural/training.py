@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-import cv2from pathlib import Path
-
+import cv2
 import numpy as np
 import torch
 from torch import Tensor

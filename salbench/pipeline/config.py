@@ -19,6 +19,7 @@ from pydantic import (
 
 from salbench.datasets.options import TruthOptions
 from salbench.errors import InputError
+from salbench.evaluation.units import Units
 from salbench.frozen import Frozen, Location, absolute_path
 from salbench.pipeline.options import DEFAULT_OUT, RunOptions, Seed
 from salbench.prediction.choice import Kind, check_name
@@ -51,6 +52,7 @@ class _DatasetOptions(Frozen):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     by_sequence: bool = Field(False, description="average within each subfolder first, for video")
+    units: Units | None = Field(None, description="in place of the run's `units`")
 
     def truth_options(self) -> TruthOptions:
         return TruthOptions(**{name: getattr(self, name) for name in _truth_fields()})

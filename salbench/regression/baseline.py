@@ -11,8 +11,9 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from salbench.cache.files import write_text
 from salbench.errors import InputError
+from salbench.evaluation.units import Units
 from salbench.frozen import Frozen
-from salbench.runs.record import FORMAT_VERSION, check_format
+from salbench.runs.record import FORMAT_VERSION, add_units, check_format
 from salbench.runs.results import Results
 
 DECIMALS = 6
@@ -47,6 +48,7 @@ class DatasetScores(Frozen):
     protocols: list[str]
     revisions: dict[str, int] = {}  # of the protocols, where not 1
     by_sequence: bool = False
+    units: Units | None
     ig_baseline: str = ""
     methods: dict[str, MethodScores]
     failures: dict[str, str] = {}
@@ -82,10 +84,11 @@ class Baseline(Frozen):
         try:
             stored = json.loads(path.read_bytes())
             check_format(stored["salbench_baseline"], path)
+            add_units(stored["datasets"])
             return cls(**stored | {"salbench_baseline": FORMAT_VERSION})
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise InputError(f"{path} is damaged, or was not made by `salbench baseline`") from None
 
     @classmethod
@@ -150,6 +153,7 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
         protocols=dataset.protocols,
         revisions=dataset.revisions,
         by_sequence=dataset.by_sequence,
+        units=dataset.units,
         ig_baseline=dataset.ig_baseline,
         methods=methods,
         failures={f.method: f.message for f in record.failures if f.dataset == name},

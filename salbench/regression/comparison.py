@@ -11,12 +11,13 @@ from salbench.algorithms.catalogue import FLOOR
 from salbench.cache.files import digest
 from salbench.errors import InputError, public_call
 from salbench.evaluation.corrections import CORRECTIONS
+from salbench.evaluation.units import Units, check_units, count_subfolders, undecided_error
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.definitions import choices
 from salbench.regression.baseline import Baseline, DatasetScores, MethodScores
 from salbench.regression.verdicts import Judgement, judge
+from salbench.runs.estimates import Sample, subfolders_of
 from salbench.runs.results import Results
-from salbench.runs.scores import samples_of
 
 # A few that measure different things: each further one widens every interval.
 HEADLINE_METRICS = {
@@ -49,6 +50,7 @@ class MethodChange:
     time_ratio: float | None  # new / base; None unless both were timed alike, and undisturbed
     too_slow: bool
     remarks: list[str] = field(default_factory=list)  # on the new run's data and maps
+    units: Units = "images"  # that the intervals resample
 
     @property
     def regressed(self) -> bool:
@@ -88,27 +90,31 @@ def compare(
     metrics: Sequence[str] | None = None,
     tolerances: Mapping[str, float] | None = None,
     max_slowdown: float | None = None,
+    units: Units | None = None,
 ) -> Comparison:
     """Compare two results, output folders or baseline files, or raise InputError.
 
     Everything in `base` must be in `new`, unless `datasets` or `methods` narrow it. A method may
-    be given as "OLD:NEW" to pair two names.
+    be given as "OLD:NEW" to pair two names. `units` overrides those that the runs stored.
     """
     tolerances = dict(tolerances or {})
     if unknown := {*tolerances, *(metrics or ())} - METRICS.keys():
         raise InputError(f"unknown metric {min(unknown)!r}; {choices(min(unknown), METRICS)}")
     if not all(0 <= tolerance < np.inf for tolerance in tolerances.values()):
         raise InputError("a tolerance is a number of at least 0")
+    check_units(units)
     if max_slowdown is not None and not 0 < max_slowdown < np.inf:
         raise InputError("the most slowdown is a ratio above 0, such as 1.5")
     before, after = Baseline.open(base), Baseline.open(new)
     base, new = (each.folder if isinstance(each, Results) else Path(each) for each in (base, new))
     pairs: list[Pair] = []
+    units_of: dict[str, Units] = {}
     for name in datasets or before.datasets:
         for run, path in ((before, base), (after, new)):
             if name not in run.datasets:
                 raise InputError(f"cannot compare: {path} has no {name}; narrow it with --datasets")
         _check_same_task(name, before.datasets[name], after.datasets[name], metrics or ())
+        units_of[name] = _units(name, before.datasets[name], after.datasets[name], units)
         pairs += _pairs(name, before.datasets[name], after.datasets[name], methods)
     if absent := {_sides(m)[0] for m in methods or ()} - {pair.base_method for pair in pairs}:
         raise InputError(f"cannot compare: {base} has no scores for {min(absent)}")
@@ -124,17 +130,18 @@ def compare(
     for pair, found in zip(pairs, columns, strict=True):
         dataset, judged = before.datasets[pair.dataset], []
         _check_same_corrections(pair, dataset, after.datasets[pair.dataset], found)
+        subfolders = subfolders_of(dataset.images, units_of[pair.dataset])
         for protocol, metric, old, now in found:
             tolerance = tolerances.get(metric, METRICS[metric].tolerance)
             judgement = judge(
-                samples_of(now - old, dataset.images, by_sequence=dataset.by_sequence),
+                Sample(now - old, subfolders).by_unit(),
                 higher_is_better=METRICS[metric].higher_is_better,
                 tolerance=tolerance,
                 comparisons=comparisons,
             )
             means = float(old.mean()), float(now.mean())
             judged.append(MetricChange(protocol, metric, *means, tolerance, judgement, now - old))
-        changes.append(_method_change(pair, dataset, judged, max_slowdown))
+        changes.append(_method_change(pair, dataset, units_of[pair.dataset], judged, max_slowdown))
     return Comparison(base, new, changes)
 
 
@@ -182,6 +189,16 @@ def _check_same_task(
     raise InputError(f"cannot compare: on {name} the runs have {cause}")
 
 
+def _units(name: str, base: DatasetScores, new: DatasetScores, given: Units | None) -> Units:
+    """Return the units that were given, or else those of the new run, or else of the base."""
+    # One choice serves all the data sets, and some may have no subfolders.
+    if given and count_subfolders(base.images) > 1:
+        return given
+    if not (stored := new.units or base.units):
+        raise undecided_error(name, base.images)
+    return stored
+
+
 def _pairs(
     name: str, base: DatasetScores, new: DatasetScores, wanted: Sequence[str] | None
 ) -> Iterator[Pair]:
@@ -226,7 +243,11 @@ def _columns(pair: Pair, kind: str, metrics: Sequence[str] | None) -> Iterator[C
 
 
 def _method_change(
-    pair: Pair, dataset: DatasetScores, metrics: list[MetricChange], max_slowdown: float | None
+    pair: Pair,
+    dataset: DatasetScores,
+    units: Units,
+    metrics: list[MetricChange],
+    max_slowdown: float | None,
 ) -> MethodChange:
     ratio = None
     base, new = pair.base, pair.new
@@ -251,4 +272,5 @@ def _method_change(
         time_ratio=ratio,
         too_slow=bool(is_checked and ratio and max_slowdown and ratio > max_slowdown),
         remarks=pair.new.remarks,
+        units=units,
     )

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from salbench.metrics.statistics import bootstrap_means
+from salbench.metrics.statistics import bootstrap_means, widening_for
 
 FALSE_ALARM_RATE = 0.05  # over all the comparisons together
 POWER = 0.8
@@ -36,7 +36,7 @@ def judge(
     # The bootstrap's own far tails are too noisy to read, and too narrow on few images. So its
     # 95 % interval, which carries the skew, is widened to Student's t at the Bonferroni level.
     critical = float(stdtrit(count - 1, 1 - FALSE_ALARM_RATE / (2 * comparisons)))
-    widening = critical / ndtri(0.975) * np.sqrt(count / (count - 1))
+    widening = widening_for(count, FALSE_ALARM_RATE / comparisons)
     ends = np.quantile(bootstrap_means(differences, RESAMPLES), [0.025, 0.975])
     low, high = map(float, change + (ends - change) * widening)
 

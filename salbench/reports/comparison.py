@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 
+from salbench.evaluation.units import count_subfolders
 from salbench.metrics.catalogue import METRICS
 from salbench.regression.comparison import Comparison, MethodChange, MetricChange
 from salbench.reports.tables.markdown import escape
@@ -91,7 +92,9 @@ def facts(change: MethodChange) -> str:
         time += ", which is too slow"
     if not change.changed_maps:
         maps = f"all {count} maps are identical"
-    return "; ".join([maps, time, *change.remarks])
+    subfolders = count_subfolders(change.images)
+    units = [f"intervals are over {subfolders} subfolders"] if change.units == "subfolders" else []
+    return "; ".join([maps, time, *units, *change.remarks])
 
 
 def is_unchanged(change: MethodChange) -> bool:
@@ -142,6 +145,7 @@ def to_json(comparison: Comparison) -> str:
             "base_method": change.base_method,
             "new_method": change.new_method,
             "images": len(change.images),
+            "units": change.units,
             "identical_maps": not change.changed_maps,
             "changed_maps": change.changed_maps,
             "time_ratio": change.time_ratio,

@@ -55,8 +55,8 @@ def group_scores(view: View, grouping: Grouping, metric: str) -> dict[tuple[str,
     for method in view.methods(grouping.dataset):
         own = view.own(grouping.dataset, method, metric)
         for group, images in grouping.groups.items():
-            if len(defined := own[images][~np.isnan(own[images])]):
-                samples[method, group] = defined
+            if len(defined := images[~np.isnan(own[images])]):
+                samples[method, group] = view.results.sample(grouping.dataset, own).part(defined)
     return dict(zip(samples, means_of(list(samples.values())), strict=True))
 
 

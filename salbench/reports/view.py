@@ -12,6 +12,7 @@ import numpy as np
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN
+from salbench.evaluation.units import count_subfolders
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.protocols import PROTOCOLS
@@ -20,7 +21,7 @@ from salbench.reports.labels import Label
 from salbench.reports.unmatched import unmatched
 from salbench.runs.estimates import Estimate, means_of
 from salbench.runs.frames import papers_of, tuning_note
-from salbench.runs.record import ReportSettings, RunRecord, Timing
+from salbench.runs.record import DatasetRecord, ReportSettings, RunRecord, Timing
 from salbench.runs.results import Cell, Results
 
 # In order of importance. Shuffled AUC follows AUC, which a bias to the centre inflates.
@@ -61,6 +62,23 @@ def file_stem(*parts: str) -> str:
     name = "-".join(parts)
     plain = re.sub(r"[^a-z0-9_-]+", "_", name.lower())[:100]
     return name if plain == name else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def _describe_units(dataset: DatasetRecord) -> list[str]:
+    """Return sentences on what means and intervals are taken over, if there are subfolders."""
+    count = count_subfolders(dataset.images)
+    if dataset.by_sequence and dataset.units == "subfolders":
+        return [f"Means, intervals and tests are over its {count} sequences"]
+    sentences = [f"Means are over its {count} sequences"] if dataset.by_sequence else []
+    if dataset.units == "subfolders":
+        sentences.append(f"Intervals and tests are over its {count} subfolders")
+    elif dataset.units is None:
+        sentences.append(
+            f"Intervals and tests assume independent images, which lie in {count} subfolders"
+        )
+    elif count > 1:
+        sentences.append("Intervals and tests are over images")
+    return sentences
 
 
 @dataclass(frozen=True)
@@ -140,11 +158,11 @@ class View:
         return list(dict.fromkeys([*first, *stored]))
 
     def values(self, dataset: str, method: str, metric: str) -> np.ndarray:
-        """What paired tests take: a value per image or video sequence, whose mean is the score."""
+        """Return a value for each image, whose mean is the score."""
         cell = self.cell(dataset, method)
         if metric not in self.results.per_image.get(cell, {}):
             raise InputError(f"the run has no {metric} of {method} on {dataset}")
-        return self.results.samples(cell)[metric]
+        return self.results.per_image[cell][metric]
 
     def own(self, dataset: str, method: str, metric: str) -> np.ndarray:
         """Each image's own score; NaN where it has none, or where the run did not keep it."""
@@ -172,7 +190,8 @@ class View:
     ) -> list[Estimate]:
         """Each method's mean paired difference from `base`."""
         theirs = self.values(dataset, base, metric)
-        return means_of([self.values(dataset, method, metric) - theirs for method in methods])
+        differences = [self.values(dataset, method, metric) - theirs for method in methods]
+        return means_of([self.results.sample(dataset, each) for each in differences])
 
     def timings(self, dataset: str) -> list[dict[str, Timing]]:
         """Sets of times, by method, that were taken alike. The set with most methods is first."""
@@ -261,9 +280,7 @@ class View:
             facts.append("synthetic data")
         facts.append(tuning_note(self.results, dataset))
         sentences = [f"{self.dataset_label(dataset)}: {'; '.join(filter(None, facts))}"]
-        if record.by_sequence:
-            count = len({name.rpartition("/")[0] for name in record.images})
-            sentences.append(f"Means, intervals and tests are over its {count} sequences")
+        sentences += _describe_units(record)
         if "ig" in (metrics or []):
             sentences.append(f"IG is over {self.ig_baseline(dataset, protocol)}")
         caveats: dict[str, list[str]] = {}

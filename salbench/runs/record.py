@@ -6,6 +6,7 @@ from typing import Any, Literal
 from salbench.datasets.activation import Activation
 from salbench.errors import InputError
 from salbench.evaluation.evaluation import Count
+from salbench.evaluation.units import Units, choose_units
 from salbench.frozen import Frozen
 from salbench.runs.report_settings import ReportOptions
 
@@ -16,6 +17,13 @@ FORMAT_VERSION = 3
 def check_format(version: int, source: Path) -> None:
     if version > FORMAT_VERSION:
         raise InputError(f"{source} has format {version}, which needs a newer salbench")
+
+
+def add_units(datasets: dict[str, Any]) -> None:
+    """Give the stored data sets of format 1 or 2, which had no units, those of the default."""
+    for name, dataset in datasets.items():
+        by_sequence = dataset.get("by_sequence", False)
+        dataset.setdefault("units", choose_units(name, dataset["images"], by_sequence=by_sequence))
 
 
 class ReportSettings(ReportOptions):
@@ -33,7 +41,9 @@ class DatasetRecord(Frozen):
     images_digest: str
     truth_digest: str
     revisions: dict[str, int] = {}  # protocol -> its revision, where that is not 1
-    by_sequence: bool = False  # means are within each subfolder first, and intervals over those
+    by_sequence: bool = False  # means are within each subfolder first
+    # What intervals and tests resample. None leaves it open; intervals then take the images.
+    units: Units | None = "images"
     ig_baseline: str = ""  # the method that IG is measured from, if not the protocol's baseline
     remarks: list[str] = []  # sentences on how the files were read
     counts: list[Count] = []  # of what is unusual in the data, such as empty masks

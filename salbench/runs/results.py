@@ -51,7 +51,7 @@ class Results(RunScores):
             )
         except InputError:
             raise
-        except (*DAMAGED, TypeError, RecursionError):
+        except (*DAMAGED, TypeError, AttributeError, RecursionError):
             raise InputError(
                 f"{folder / 'results'} is damaged; `salbench run` restores it"
             ) from None

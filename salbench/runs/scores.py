@@ -6,19 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from salbench.evaluation.layout import sequences_of
-from salbench.metrics import per_sequence
-from salbench.runs.estimates import Arrays, Estimate, deviation_of, estimate_all
+from salbench.runs.estimates import (
+    Arrays,
+    Estimate,
+    Sample,
+    deviation_of,
+    estimate_all,
+    subfolders_of,
+)
 from salbench.runs.record import RunRecord
 from salbench.runs.stored import Cell, Cells
-
-
-def samples_of(values: np.ndarray, images: list[str], *, by_sequence: bool) -> np.ndarray:
-    """Return what intervals and paired tests resample, from one value for each image.
-
-    The frames of a video are not independent, so there it is one value for each sequence.
-    """
-    return per_sequence(values, sequences_of(images)) if by_sequence else values
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,23 +49,35 @@ class RunScores:
         cells = (Cell(dataset, m, protocol) for m in self.record.methods for protocol in protocols)
         return [cell for cell in cells if cell in self.per_image]
 
+    def sample(self, dataset: str, values: np.ndarray) -> Sample:
+        """Join one value for each of a data set's images with the units that are resampled."""
+        return Sample(values, self._subfolders[dataset])
+
     def samples(self, cell: Cell) -> Arrays:
-        """Return what intervals and paired tests resample, by metric."""
-        dataset = self.record.datasets[cell.dataset]
-        return {
-            metric: samples_of(values, dataset.images, by_sequence=dataset.by_sequence)
-            for metric, values in self.per_image[cell].items()
-        }
+        """Return what intervals and paired tests resample, by metric: a value for each unit."""
+        return {metric: sample.by_unit() for metric, sample in self._samples_of(cell).items()}
 
     def estimates(self, dataset: str) -> dict[Cell, dict[str, Estimate]]:
         """Return a data set's scores with their intervals. Fixations also get `auc_sd`."""
         if dataset not in self._estimates:
-            estimates = estimate_all({cell: self.samples(cell) for cell in self.cells(dataset)})
+            estimates = estimate_all({cell: self._samples_of(cell) for cell in self.cells(dataset)})
+            record = self.record.datasets[dataset]
+            undefined = np.full(len(record.images), np.nan)
             for cell, scores in estimates.items():
-                if self.record.datasets[dataset].kind == "fixations" and "auc" in scores:
-                    scores["auc_sd"] = deviation_of(self.own.get(cell, {}).get("auc", np.empty(0)))
+                if record.kind == "fixations" and "auc" in scores:
+                    own = self.own.get(cell, {}).get("auc", undefined)
+                    scores["auc_sd"] = deviation_of(self.sample(dataset, own))
             self._estimates[dataset] = estimates
         return self._estimates[dataset]
+
+    def _samples_of(self, cell: Cell) -> dict[str, Sample]:
+        scores = self.per_image[cell]
+        return {metric: self.sample(cell.dataset, scores[metric]) for metric in scores}
+
+    @cached_property
+    def _subfolders(self) -> dict[str, np.ndarray | None]:
+        datasets = self.record.datasets.items()
+        return {name: subfolders_of(each.images, each.units) for name, each in datasets}
 
     @cached_property
     def _estimates(self) -> dict[str, dict[Cell, dict[str, Estimate]]]:

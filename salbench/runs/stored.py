@@ -10,7 +10,7 @@ import numpy as np
 from salbench.cache.files import write_arrays
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.runs.estimates import Arrays
-from salbench.runs.record import RunRecord, check_format
+from salbench.runs.record import RunRecord, add_units, check_format
 from salbench.runs.result_texts import ResultTexts
 
 
@@ -66,6 +66,7 @@ def write(
 def read(folder: Path) -> Stored:
     fields = json.loads((folder / "run.json").read_bytes())
     check_format(fields["format"], folder.parent)
+    add_units(fields["datasets"])
     record = RunRecord(**fields)
     scores, curves = (_read_cells(folder / name) for name in ("scores.npz", "curves.npz"))
     if record.format == 1:

@@ -1,10 +1,10 @@
-"""Learning a method's `Conversion` by likelihood, cross-validated over images.
+"""Learning a method's `Conversion` by likelihood, cross-validated.
 
 Each map is read once, and blurred only at its fixations and on a lattice that stands for its area.
 """
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from salbench.evaluation.densities.conversion import (
     stretched,
 )
 from salbench.evaluation.densities.curves import Curves, best_curves, tents
+from salbench.evaluation.layout import sequence_of
 from salbench.metrics import Fixations, ModelDensity
 from salbench.metrics.fixations.center_bias import spaced
 
@@ -45,23 +46,38 @@ class CrossValidation:
 
 
 def cross_validate(
-    names: Sequence[str], read_map: Callable[[str], Any], read_truth: Callable[[str], Fixations]
+    names: Sequence[str],
+    read_map: Callable[[str], Any],
+    read_truth: Callable[[str], Fixations],
+    *,
+    by_subfolder: bool = False,
 ) -> CrossValidation:
     """Learn one conversion for each fold of the images.
 
-    The folds depend on the images' names alone, so every method gets the same ones.
+    The folds depend on the images' names alone, so every method gets the same ones. With
+    `by_subfolder` the frames of a video stay in one fold, since they are too alike.
     """
-    shuffled = sorted(names, key=lambda name: (zlib.crc32(name.encode(errors="replace")), name))
-    seen = [name for name in shuffled if len(read_truth(name).pixels)]
-    if len(seen) < 2:
-        raise InputError("a cross-validated fit needs fixations on two images or more")
-    count = min(FOLDS, len(seen))
-    folds = dict.fromkeys(names, 0) | {name: i % count for i, name in enumerate(seen)}
-    learner = _Learner(
-        [_sampled(read_map(name), read_truth(name)) for name in seen[:_ENOUGH_IMAGES]]
-    )
-    fold_of = np.arange(learner.images) % count
+
+    def unit_of(name: str) -> str:
+        return sequence_of(name) if by_subfolder else name
+
+    seen = [name for name in _shuffled(names) if len(read_truth(name).pixels)]
+    units = _shuffled({unit_of(name) for name in seen})
+    count = min(FOLDS, len(units))
+    fold_of_unit = {unit: index % count for index, unit in enumerate(units)}
+    folds = {name: fold_of_unit.get(unit_of(name), 0) for name in names}
+    learned_from = seen[:_ENOUGH_IMAGES]
+    fold_of = np.array([folds[name] for name in learned_from])
+    if len(set(fold_of)) < 2:
+        what = "subfolders" if by_subfolder else "images"
+        raise InputError(f"a cross-validated fit needs fixations on two {what} or more")
+    learner = _Learner([_sampled(read_map(name), read_truth(name)) for name in learned_from])
     return CrossValidation(tuple(learner.learn(fold_of != fold) for fold in range(count)), folds)
+
+
+def _shuffled(names: Iterable[str]) -> list[str]:
+    """Return the names in an order that looks random, and is always the same."""
+    return sorted(names, key=lambda name: (zlib.crc32(name.encode(errors="replace")), name))
 
 
 def learn(maps: Sequence[Any], truths: Sequence[Fixations]) -> Conversion:

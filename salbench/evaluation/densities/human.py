@@ -10,6 +10,7 @@ from salbench.metrics import Fixations, ModelDensity, roc
 from salbench.metrics.fixations.blur import Blur
 from salbench.metrics.fixations.center_bias import Smoothing, cross_validate, sample, spaced
 from salbench.metrics.fixations.measuring import DENSITY_METRICS, DensityScorer
+from salbench.metrics.fixations.model_density import MeanDensity
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.scores import Statistics
 
@@ -46,7 +47,7 @@ class HumanModel:
     ) -> Statistics:
         """Score each observer on the others. CC, SIM, KL and the like compare two halves."""
         if len(np.unique(_observers(truth))) < 2:
-            return DensityScorer(ModelDensity(truth.center_bias), truth, protocol).measure(metrics)
+            return DensityScorer(center_density(truth), truth, protocol).measure(metrics)
         at_points = [metric for metric in metrics if metric not in DENSITY_METRICS]
         statistics = self._leaving_one_out(truth, protocol, at_points)
         halves = list(self._halves(truth, protocol)) if len(at_points) < len(metrics) else []
@@ -92,7 +93,16 @@ class HumanModel:
         share = self.smoothing.share
         blurred *= (1 - share) / share / max(blurred.sum(), 1e-300)
         blurred += truth.center_bias
-        return ModelDensity(blurred)
+        return ModelDensity(blurred, mean_density=MeanDensity(truth.center_bias))
+
+
+def center_density(truth: Fixations) -> ModelDensity:
+    """Return `center-fitted` on one image.
+
+    For shuffled AUC it is divided by itself, as `human` is by it. Their own means would leak: an
+    image's centre bias lacks that image's fixations, and all the other images' have them.
+    """
+    return ModelDensity(truth.center_bias, mean_density=MeanDensity(truth.center_bias))
 
 
 class _HeldOut:

@@ -35,8 +35,6 @@ def measure_fixations(
 
 
 class MapScorer:
-    at_points = MapAtPoints
-
     def __init__(
         self, saliency: Any, truth: Fixations | Density, protocol: FixationProtocol
     ) -> None:
@@ -65,7 +63,7 @@ class MapScorer:
     @cached_property
     def points(self) -> MapAtPoints:
         assert isinstance(self.truth, Fixations)
-        return self.at_points(self.values, self.truth, self.protocol)
+        return MapAtPoints(self.values, self.truth, self.protocol)
 
     def score(self, metric: str) -> float:
         truth = self.truth
@@ -95,9 +93,15 @@ class MapScorer:
 class DensityScorer(MapScorer):
     """Against blurred fixations, a density is replaced by what it expects them to look like."""
 
-    at_points = DensityAtPoints
+    @cached_property
+    def points(self) -> MapAtPoints:
+        assert isinstance(self.truth, Fixations)
+        points = DensityAtPoints(self.values, self.truth, self.protocol)
+        points.mean_density = self._mean_density
+        return points
 
     def _prepared(self, saliency: ModelDensity) -> np.ndarray:
+        self._mean_density = saliency.mean_density
         return saliency.at_size(self.truth.shape)
 
     def _map_for(self, metric: str) -> Distribution:

@@ -4,6 +4,8 @@ See Kümmerer, Wallis and Bethge, "Saliency benchmarking made easy: separating m
 metrics", ECCV 2018.
 """
 
+import copy
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -19,9 +21,11 @@ class ModelDensity:
     """A model's probability for each pixel, or with `log` its natural logarithm, up to a factor.
 
     Score it in a map's place: nothing stretches it, and each metric gets the map that suits it.
+    Shuffled AUC also needs `mean_density`, the mean of the model's densities over the data set.
     """
 
-    def __init__(self, values: Any, *, log: bool = False) -> None:
+    def __init__(self, values: Any, *, log: bool = False, mean_density: Any = None) -> None:
+        self.mean_density = None if mean_density is None else MeanDensity.of(mean_density)
         if log:
             plane = as_plane(values, "log-density", is_log=True).astype(float, order="C")
             plane = np.exp(plane - plane.max())
@@ -38,7 +42,7 @@ class ModelDensity:
         return np.array(self.values, dtype=dtype, copy=copy)
 
     def at_size(self, shape: Shape) -> np.ndarray:
-        """The probabilities of the pixels of an image of this shape."""
+        """Return the probabilities of the pixels of an image of this shape."""
         if self.values.shape == shape:
             return self.values
         if self.values.size > shape[0] * shape[1] and self.values.min() < self.values.max():
@@ -46,6 +50,36 @@ class ModelDensity:
         else:
             values = prepare_map(self.values, shape, "bilinear")
         return values / values.sum()
+
+    def with_mean(self, mean_density: Any) -> "ModelDensity":
+        """Return the same density with the mean that shuffled AUC divides it by."""
+        joined = copy.copy(self)
+        joined.mean_density = None if mean_density is None else MeanDensity.of(mean_density)
+        return joined
+
+
+@dataclass(frozen=True, eq=False)
+class MeanDensity:
+    """A model's mean density over a data set, which is its centre bias.
+
+    The MIT/Tübingen benchmark takes the mean over the other images. The mean over all of them
+    ranks an image's pixels in the same way, since d / (d + others) rises with d / others.
+    """
+
+    values: np.ndarray  # they sum to 1
+    is_resized: bool = False  # some of the densities in it had another size
+
+    @classmethod
+    def of(cls, values: Any) -> "MeanDensity":
+        return values if isinstance(values, MeanDensity) else cls(ModelDensity(values).values)
+
+
+def stretched_density(values: np.ndarray, shape: Shape) -> np.ndarray:
+    """Stretch a density over an image of any shape, such as a landscape one over a portrait."""
+    if values.shape == shape:
+        return values
+    stretched = cv2.resize(values, shape[::-1], interpolation=cv2.INTER_LINEAR)
+    return stretched / (stretched.sum() or 1)
 
 
 def best_for_similarity(

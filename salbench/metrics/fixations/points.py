@@ -7,8 +7,11 @@ import numpy as np
 from salbench.errors import InputError
 from salbench.metrics import roc
 from salbench.metrics.fixations.distribution import EPS, Distribution, distribution
+from salbench.metrics.fixations.model_density import MeanDensity, stretched_density
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.fixations.truth import Fixations
+
+_RESIZING_ERROR = 1e-3  # relative, of a smooth density
 
 
 class MapAtPoints:
@@ -99,21 +102,37 @@ class MapAtPoints:
 class DensityAtPoints(MapAtPoints):
     """A density that sums to 1. Stepped AUCs get it equalised, so that no threshold is wasted."""
 
+    mean_density: MeanDensity | None = None
+
     def auc_borji(self) -> float:
         return roc.equalised_stepped_auc(self.curve)
 
     def sauc(self) -> float:
         pixels, weights = self._others()
-        center = self.truth.center_bias.ravel()
-        # Rounded, so that the centre bias itself ties everywhere.
-        positives, others = (
-            (self.values.flat[at] / center[at]).clip(max=1e30).astype(np.float32).astype(float)
-            for at in (self.pixels, pixels)
-        )
+        positives, others = self._over_the_mean(self.pixels, pixels)
         negatives = distribution(others).negatives(positives, weights=weights)
         if self.protocol.stepped_sauc:
             return roc.equalised_stepped_auc(roc.roc_curve(positives, negatives, self.weights))
         return roc.exact_auc(positives, negatives, self.weights)
+
+    def _over_the_mean(self, *places: np.ndarray) -> list[np.ndarray]:
+        """Return the density divided by the model's mean density, at each list of pixels."""
+        if self.mean_density is None:
+            raise InputError(
+                "sauc divides a density by the model's mean density over the data set, which takes "
+                "two images or more; for arrays, pass it as mean_density="
+            )
+        mean = stretched_density(self.mean_density.values, self.truth.shape).ravel()
+        has_other_shape = self.mean_density.values.shape != self.truth.shape
+        is_resized = self.mean_density.is_resized or has_other_shape
+        ratios = []
+        for pixels in places:
+            ratio = self.values.flat[pixels] / np.maximum(mean[pixels], 1e-300)
+            # A model that ignores the image must tie everywhere, so errors are rounded away.
+            if is_resized:
+                ratio[np.abs(ratio - 1) < _RESIZING_ERROR] = 1
+            ratios.append(ratio.clip(max=1e30).astype(np.float32).astype(float))
+        return ratios
 
     def probabilities(self) -> np.ndarray:
         return np.where(self.positives > 0, self.positives, EPS)

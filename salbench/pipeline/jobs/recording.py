@@ -73,6 +73,7 @@ def describe_dataset(
         synthetic=files.synthetic,
         note=files.note or ("used for training" if is_trained_on else ""),
         by_sequence=request.by_sequence,
+        units=request.units,
         ig_baseline=request.ig_baseline if request.ig_baseline in evaluations else "",
         remarks=first.notes if first else [],
         counts=first.data_counts() if first else [],

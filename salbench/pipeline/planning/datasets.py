@@ -42,7 +42,7 @@ def plan_datasets(
         _check_paths(dataset, folders.values(), config)
         selections[name] = select_images(dataset, folders, config)
         methods[name] = _possible(name, dataset, selections[name], candidates[name])
-        requests[name] = _request(name, dataset, config, chosen, methods[name])
+        requests[name] = _request(name, dataset, selections[name], config, chosen, methods[name])
         if unknown := set(config.report.samples.get(name, [])) - set(dataset.names):
             raise InputError(f"report.samples names {min(unknown)!r}, which is not in {name}")
 
@@ -94,14 +94,23 @@ def _possible(name: str, dataset: Dataset, selection: Selection, candidates: Met
 
 
 def _request(
-    name: str, dataset: Dataset, config: Config, chosen: Chosen, methods: Methods
+    name: str,
+    dataset: Dataset,
+    selection: Selection,
+    config: Config,
+    chosen: Chosen,
+    methods: Methods,
 ) -> Request:
     # Fitted maps have a centre bias, so a run also shows what that gives by itself.
     references = [*chosen.references, CENTER_FITTED] if config.fit else chosen.references
+    options = options_of(name, config)
     request = make_request(
         dataset,
         config,
-        by_sequence=options_of(name, config).by_sequence,
+        name=name,
+        images=selection.names,
+        by_sequence=options.by_sequence,
+        units=options.units,
         references=references,
         fittable=[method for method in methods if method in chosen.fittable],
         ig_baseline=chosen.ig_baseline,

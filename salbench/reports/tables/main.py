@@ -155,9 +155,9 @@ def _significant_leader(view: View, place: Place, column: Column) -> str | None:
     if len(merits) < 2:
         return None
     leader, second = sorted(merits, key=lambda method: -merits[method].mean())[:2]
-    differences = merits[leader] - merits[second]
+    differences = view.results.sample(dataset, merits[leader] - merits[second]).by_unit()
     undefined = np.isnan(view.own(dataset, leader, metric))
-    is_whole = undefined.all() or view.record.datasets[dataset].by_sequence
+    is_whole = undefined.all() or view.record.datasets[dataset].units == "subfolders"
     count = len(differences) if is_whole else int((~undefined).sum())
     if count < 2:
         return None
