@@ -24,7 +24,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--value", required=True, metavar="FIGURE", help="as printed, such as 0.840 or 84.0"
     )
-    shared = ["data_dir", "limit", "allow_missing", "activation", "returns"]
+    shared = ["data_dir", "limit", "allow_missing", "activation", "returns", "map_channel"]
     options.add_flags(parser, ScoringOptions, shared)
     add_common_options(parser)
     parser.set_defaults(handler=handle)

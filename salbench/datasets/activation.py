@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from salbench.datasets.options import Channel
 from salbench.errors import InputError
 
 Activation = Literal["none", "sigmoid", "exp"]
@@ -27,6 +28,7 @@ class Reading:
 
     activation: Activation | None = None
     returns: Returns | None = None
+    channel: Channel | None = None  # of files with transparency
 
     def __post_init__(self) -> None:
         if self.activation not in (None, *get_args(Activation)):

@@ -77,10 +77,12 @@ def open_folder(source: Source, folder: Path) -> Dataset:
         raise InputError(f"{folder} holds {len(truths)} images; {source.label} has {source.size}")
 
     names = sorted(truths, key=_natural_order)
-    label, sigma = source.label, None
+    label, sigma, former_sigma = source.label, None, None
     if source.sigma:
         side = max(read_shape(photos[names[0]]))
         sigma = round(source.sigma * side, 6)
+        if source.former_sigma:
+            former_sigma = round(source.former_sigma * side, 6)
         if source.folder == "mit1003" and side < MIT1003_SIDE:
             label += ", half size" if 2 * side == MIT1003_SIDE else ", reduced"
     needs_shapes = source.truth_format == "fixation-file"
@@ -91,6 +93,7 @@ def open_folder(source: Source, folder: Path) -> Dataset:
         source.truth_format,
         source.size,
         sigma,
+        former_sigma=former_sigma,
         synthetic=source.synthetic,
         note=source.note,
         shapes={name: read_shape(photos[name]) for name in names if needs_shapes},

@@ -9,7 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from salbench.datasets.corrections import TRUTH_CHANNEL
 from salbench.datasets.formats.masks import Scale, folder_scale, read_stored_mask
+from salbench.datasets.formats.pixels import is_corrected
 from salbench.datasets.gaze.reading import prepared, read_one_image, read_recording
 from salbench.datasets.gaze.recording import Gaze, Recording, Shape
 from salbench.datasets.images import read_map, read_photo, read_shape
@@ -56,6 +58,8 @@ class Dataset:
     density_files: dict[str, str] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)  # images that are left out on purpose
     skipped_photos: dict[str, str] = field(default_factory=dict)  # a video model still sees them
+    former_sigma: float | None = None  # that 0.2.0 had in place of `sigma`, if it was another
+    corrections: list[str] = field(default_factory=list)  # see `corrections.py`
 
     @property
     def kind(self) -> Kind:
@@ -77,7 +81,25 @@ class Dataset:
     def departures(self) -> dict[str, Any]:
         """The options that change what is scored, other than those that format 1 records."""
         given = self.options.given() | ({"densities": True} if self.density_files else {})
-        return {name: given[name] for name in given if name not in ("one_based", *FOR_BLURRING)}
+        # What the channel changes is told by `corrected_files`, and it may change nothing.
+        apart = ("one_based", "truth_channel", *FOR_BLURRING)
+        return {name: given[name] for name in given if name not in apart}
+
+    def corrected_files(self, names: Iterable[str]) -> list[str]:
+        """Return the files behind these images' scores of which 0.2.0 took another channel."""
+        if self.truth_format in ("masks", "densities"):
+            files = [self.truth_files[name] for name in names]
+        else:
+            files = [self.density_files[name] for name in names if self.density_files]
+        if self.truth_format == "fixation-maps":  # every score draws on the others' fixations
+            files += [file for file in self.truth_files.values() if not file.endswith(".mat")]
+        return [file for file in files if is_corrected(file, self.options.truth_channel)]
+
+    def corrections_for(self, names: Iterable[str]) -> list[str]:
+        """Return the corrections that these images' scores depend on."""
+        if self.corrected_files(names):
+            return [*self.corrections, TRUTH_CHANNEL]
+        return self.corrections
 
     def subset(self, names: Iterable[str]) -> "Dataset":
         truth_files = {name: self.truth_files[name] for name in names}
@@ -118,12 +140,13 @@ class Dataset:
         return self.read_mask_and_void(name)[0]
 
     def read_mask_and_void(self, name: str) -> tuple[np.ndarray, np.ndarray | None]:
-        stored = read_stored_mask(self.truth_files[name], self.options.void)
+        options = self.options
+        stored = read_stored_mask(self.truth_files[name], options.void, options.truth_channel)
         return stored.on(self._mask_scale if stored.scale == "dim" else None), stored.void
 
     def read_density(self, name: str) -> np.ndarray:
         file = self.density_files[name]
-        values = read_map(file)
+        values = read_map(file, channel=self.options.truth_channel)
         lit = values[values != 0]
         if not len(lit) or lit.min() < 0:
             raise InputError(f"{file} is no density: it needs positive values and no negative ones")
@@ -148,7 +171,10 @@ class Dataset:
         first = Path(next(iter(self.truth_files.values())))
         options = replace(self.options, one_based=True) if self.one_based else self.options
         if self.truth_format == "fixation-maps":
-            images = {name: read_one_image(Path(file)) for name, file in self.truth_files.items()}
+            images = {
+                name: read_one_image(Path(file), options.truth_channel)
+                for name, file in self.truth_files.items()
+            }
             return prepared(images, options, str(first.parent), None)
         recording = recording or read_recording([*map(Path, self.tables)] or [first], options)
         spellings = self.spellings or {
@@ -167,7 +193,7 @@ class Dataset:
 
     @cached_property
     def _mask_scale(self) -> Scale | None:
-        return self.mask_scale or folder_scale(list(self.truth_files.values()), self.options.void)
+        return self.mask_scale or folder_scale(list(self.truth_files.values()), self.options)
 
     def _photo_shape(self, name: str) -> Shape | None:
         return read_shape(self.images[name]) if name in self.images else None

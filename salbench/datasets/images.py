@@ -8,6 +8,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from salbench.datasets.formats.masks import read_stored_mask
 from salbench.datasets.formats.pixels import (
+    Pixels,
     coloured_share,
     finite,
     opened,
@@ -15,6 +16,7 @@ from salbench.datasets.formats.pixels import (
     to_255,
     to_grey,
 )
+from salbench.datasets.options import Channel
 from salbench.errors import InputError
 
 _QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations
@@ -37,13 +39,21 @@ def read_mask(path: str | Path) -> np.ndarray:
     return read_stored_mask(path).on(None)
 
 
-def read_map(path: str | Path, *, is_log: bool = False) -> np.ndarray:
+def read_map(
+    path: str | Path, *, is_log: bool = False, channel: Channel | None = None
+) -> np.ndarray:
     """(H, W) uint8; or float, for 16-bit files on a scale of 0 to 1 and otherwise as stored.
 
-    With `is_log` the file holds logarithms, so -inf is allowed.
+    With `is_log` the file holds logarithms, so -inf is allowed. `channel` chooses between the
+    grey and the alpha of a file that has both.
     """
-    values, is_labels = read_pixels(path, is_log=is_log)
-    if is_labels or values.dtype == bool:
+    return map_of(read_pixels(path, is_log=is_log, channel=channel), path)
+
+
+def map_of(pixels: Pixels, path: str | Path) -> np.ndarray:
+    """Return a decoded file as `read_map` does."""
+    values = pixels.values
+    if pixels.is_labels or values.dtype == bool:
         values = to_255(values > 0)
     if values.ndim == 3:
         if coloured_share(values) > 0.01:
@@ -57,7 +67,7 @@ def read_map(path: str | Path, *, is_log: bool = False) -> np.ndarray:
 def read_shape(path: str | Path) -> tuple[int, int]:
     """Height and width of a photo, a mask or a map."""
     if Path(path).suffix.lower() in (".npy", ".tif", ".tiff"):
-        height, width = read_pixels(path, is_log=True).values.shape[:2]
+        height, width = read_pixels(path, is_log=True, channel="grey").values.shape[:2]
         return height, width
     with opened(path) as image:
         is_turned = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS

@@ -1,10 +1,11 @@
 """The one way to open ground truth: a standard data set, or the user's own files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from salbench.datasets.catalogue import open_dataset
+from salbench.datasets.corrections import DATASET_SIGMA
 from salbench.datasets.dataset import Dataset, TruthFormat
 from salbench.datasets.formats.cells import TABLE_SUFFIXES
 from salbench.datasets.formats.masks import (
@@ -16,7 +17,7 @@ from salbench.datasets.formats.masks import (
 from salbench.datasets.formats.pixels import check_size
 from salbench.datasets.gaze.choosing import describe_choice
 from salbench.datasets.gaze.reading import RELEASE_SUFFIXES, read_recording
-from salbench.datasets.gaze.recording import Recording, Shape
+from salbench.datasets.gaze.recording import Gaze, Recording, Shape
 from salbench.datasets.images import read_shape
 from salbench.datasets.options import (
     FOR_BLURRING,
@@ -110,7 +111,10 @@ def _completed(dataset: Dataset, recording: Recording | None = None) -> Dataset:
     options = dataset.options
     if dataset.kind == "objects":
         return _with_masks_surveyed(dataset)
-    dataset = replace(dataset, sigma=options.sigma_pixels or dataset.sigma)
+    if options.sigma_pixels:
+        dataset = replace(dataset, sigma=options.sigma_pixels, former_sigma=None)
+    if dataset.former_sigma and not options.densities:
+        dataset = replace(dataset, corrections=[DATASET_SIGMA])
     if dataset.truth_format == "densities":
         return replace(dataset, density_files=dataset.truth_files)
     if options.densities:
@@ -126,14 +130,24 @@ def _completed(dataset: Dataset, recording: Recording | None = None) -> Dataset:
         left_out.update(+recording.left_out if recording else {})
         remarks = [*dataset.remarks, *remarks, *describe_choice(options)]
         dataset = replace(dataset, left_out=dict(left_out), remarks=remarks)
+        return _with_corrections_of(images.values(), dataset)
+    if dataset.truth_format == "fixation-file":
+        return _with_corrections_of(dataset.read_gaze().values(), dataset)
     return dataset
 
 
+def _with_corrections_of(images: Iterable[Gaze], dataset: Dataset) -> Dataset:
+    """Note the corrections of any image, since every score draws on the others' fixations."""
+    corrections = {name for gaze in images for name in gaze.corrections}
+    return replace(dataset, corrections=sorted({*dataset.corrections, *corrections}))
+
+
 def _with_masks_surveyed(dataset: Dataset) -> Dataset:
-    files, void = list(dataset.truth_files.values()), dataset.options.void
-    dataset = replace(dataset, mask_scale=folder_scale(files, void, SCALE_PATIENCE))
-    dataset.remarks.extend(inversion_remarks(files, lambda file: file_looks_inverted(file, void)))
-    if not dataset.options.skip_empty:
+    files, options = list(dataset.truth_files.values()), dataset.options
+    dataset = replace(dataset, mask_scale=folder_scale(files, options, SCALE_PATIENCE))
+    remarks = inversion_remarks(files, lambda file: file_looks_inverted(file, options))
+    dataset.remarks.extend(remarks)
+    if not options.skip_empty:
         return dataset
     has_object = {name: not _is_empty(dataset, name) for name in dataset.truth_files}
     empty = [name for name in has_object if not has_object[name]]

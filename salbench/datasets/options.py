@@ -13,6 +13,9 @@ from typing import Any, Literal, get_args, get_origin
 
 from salbench.errors import InputError
 
+# The part of a file with transparency that holds the map or the ground truth.
+Channel = Literal["grey", "alpha"]
+
 COLUMN_ROLES = (
     "image",
     "x",
@@ -51,6 +54,9 @@ class TruthOptions:
     densities: Path | None = _option("a folder of blurred fixation maps", "DIR")
     images: Path | None = _option("the photos", "DIR")
 
+    truth_channel: Channel | None = _option(
+        "what holds the ground truth, in image files with transparency"
+    )
     void: int | None = _option("the value that marks a mask's pixels to ignore", "VALUE")
     skip_empty: bool = _option("leave out and count masks with no object", default=False)
 

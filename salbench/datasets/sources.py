@@ -31,6 +31,7 @@ class Source:
     archives: tuple[Archive, ...] = ()  # none: it is generated, or the user supplies it
     truth_format: Literal["masks", "fixation-maps", "fixation-file", "toronto"] = "masks"
     sigma: float | None = None  # of fixation densities, as a share of the longer side
+    former_sigma: float | None = None  # that of 0.2.0, if it was another
     note: str = ""
     keep: Callable[[str], bool] | None = None  # picks a subset of the folder by name
     synthetic: bool = False
@@ -47,10 +48,10 @@ def is_ecssd_tuning_image(name: str) -> bool:
     return int(name) > 200 and int(name) % 5 == 0
 
 
-def _duts(half: str, size: int, megabytes: int, *spellings: str) -> Source:
+def _duts(half: str, size: int, megabytes: int, sha256: str, *spellings: str) -> Source:
     label = f"DUTS-{half}"
     url = f"https://saliencydetection.net/duts/download/{label}.zip"
-    archives = (Archive(f"{label}.zip", url, None, megabytes),)
+    archives = (Archive(f"{label}.zip", url, f"sha256:{sha256}", megabytes),)
     images, masks = f"{label}/{label}-Image", f"{label}/{label}-Mask"
     return Source(label, label.lower(), size, images, masks, archives, spellings=spellings)
 
@@ -61,6 +62,8 @@ _ECSSD = "https://www.cse.cuhk.edu.hk/leojia/projects/hsaliency/data/ECSSD"
 _OMRON = "https://saliencydetection.net/dut-omron/download"
 _BERKELEY = "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR"
 _SOD_COMMIT = "b4696d6846611529ff5a246ff892a4fd548a70c2"
+_DUTS_TE_SHA256 = "d9905c33307e1d35c397604a701ed87f019acf060033076eec633f13a2eb8104"
+_DUTS_TR_SHA256 = "ce61e023c8f59d022b4d46981cf16813b83d089242e6489a45630d83962ea058"
 _TUNED_ON_ASD = "said to contain ASD's images, on which parameters were tuned"
 
 _MSRA_B = Archive(
@@ -141,7 +144,7 @@ SOURCES = {
                 "predicting-human-gaze-beyond-pixels.zip",
                 f"{_OSIE}/archive/4a467890fcb40a2fec04cdded552760942bac7a4.zip",
                 None,
-                50,
+                75,
                 take={"*/data/stimuli/*.jpg": "data/stimuli", "*/data/eye/*.mat": "data/eye"},
             ),
         ),
@@ -163,7 +166,8 @@ SOURCES = {
             ),
         ),
         truth_format="fixation-maps",
-        sigma=38 / 1920,
+        sigma=40 / 1920,  # as on the MIT/Tübingen benchmark
+        former_sigma=38 / 1920,
         spellings=("cat2000-train",),
     ),
     "msra10k": Source(
@@ -228,7 +232,7 @@ SOURCES = {
                 "DUT-OMRON-image.zip",
                 f"{_OMRON}/DUT-OMRON-image.zip",
                 "sha256:217ac4ed3893a318c28639a1212fd7086f71c56f70dcf0d033c36d97b001f789",
-                140,
+                115,
             ),
             Archive(
                 "DUT-OMRON-gt-pixelwise.zip.zip",
@@ -261,14 +265,15 @@ SOURCES = {
                 "sal_eval_toolbox.zip",
                 f"https://github.com/ArcherFMY/sal_eval_toolbox/archive/{_SOD_COMMIT}.zip",
                 None,
-                100,
+                23,
                 take={"*/tools/GroundTruth/SOD/*.png": "masks"},
             ),
         ),
     ),
-    "duts-te": _duts("TE", 5019, 140, "duts-test", "duts", "dut-te"),
+    "duts-te": _duts("TE", 5019, 140, _DUTS_TE_SHA256, "duts-test", "duts", "dut-te"),
     "duts-tr": replace(
-        _duts("TR", 10553, 280, "duts-train", "dut-tr"), note="used for training and tuning"
+        _duts("TR", 10553, 280, _DUTS_TR_SHA256, "duts-train", "dut-tr"),
+        note="used for training and tuning",
     ),
     "pascal-s": Source(
         "PASCAL-S",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from salbench.datasets.dataset import Dataset
 from salbench.errors import InputError
-from salbench.evaluation.corrections import CORRECTIONS
+from salbench.evaluation.corrections import CORRECTIONS, MAP_CHANNEL
 from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN
 from salbench.evaluation.evaluation import SPARE_MAPS, Evaluation
 from salbench.evaluation.layout import sequences_of
@@ -17,6 +17,7 @@ from salbench.evaluation.scoring import IS_DENSITY
 from salbench.metrics import Protocol, Scores
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.fixations.scores import on_scale, over_baseline
+from salbench.metrics.objects.protocols import ObjectProtocol
 from salbench.metrics.scores import Statistics
 
 
@@ -32,6 +33,7 @@ class Facts:
     sigmas: tuple[float | None, float | None] | None = None
     missing: Sequence[str] = ()  # images that some method has no map of
     spare_maps: Mapping[str, int] = field(default_factory=dict)  # by method
+    corrections: Sequence[str] = ()  # of how the ground truth is read
 
     @classmethod
     def of(
@@ -50,6 +52,7 @@ class Facts:
             sigmas=(dataset.options.sigma_pixels, dataset.sigma) if is_blurred else None,
             missing=missing,
             spare_maps=spare_maps,
+            corrections=dataset.corrections_for(names),
         )
 
 
@@ -80,7 +83,7 @@ def assemble(
             ignored={what: count for what, count in ignored.items() if count},
             notes=_notes(request, facts, scores),
             ig_baseline=_ig_baseline(request, scores, statistics),
-            corrections=[name for name in CORRECTIONS if name in related and related[name].any()],
+            corrections=_corrections(method, request, facts, statistics),
         )
     return evaluations
 
@@ -101,6 +104,19 @@ def _related_to_others(
         center, human = statistics[CENTER_FITTED], statistics[HUMAN]
         related = on_scale(related, center, human, protocol, sequences)
     return related
+
+
+def _corrections(
+    method: str, request: Request, facts: Facts, statistics: Mapping[str, Statistics]
+) -> list[str]:
+    """Return the names of the corrections that a method's scores depend on."""
+    own = statistics[method]
+    noted = {name for name in CORRECTIONS if name in own and own[name].any()}
+    # A fit is made from another method's files.
+    fitted_to = statistics.get(request.fits.get(method, ""), {})
+    if MAP_CHANNEL in fitted_to and fitted_to[MAP_CHANNEL].any():
+        noted.add(MAP_CHANNEL)
+    return sorted({*noted, *facts.corrections})
 
 
 def _metrics_to_report(
@@ -125,6 +141,9 @@ def _notes(request: Request, facts: Facts, scores: Scores) -> list[str]:
     notes = list(facts.notes)
     if facts.sigmas and isinstance(scores.protocol, FixationProtocol):
         notes.append(scores.protocol.describe_density(*facts.sigmas))
+    is_size_invariant = any(metric.startswith("si_") for metric in scores.metrics)
+    if is_size_invariant and isinstance(scores.protocol, ObjectProtocol):
+        notes.append(scores.protocol.describe_size_invariance())
     if request.metrics.only is None:
         for metric in scores.left_out():
             notes.append(f"{metric} is absent: it cannot leave out void pixels.")

@@ -6,18 +6,50 @@ from before the correction, and still compares all the others.
 
 from dataclasses import dataclass
 
+from salbench.datasets.corrections import DATASET_SIGMA, ROUNDED_POINTS, TABLE_ORDER, TRUTH_CHANNEL
+
 
 @dataclass(frozen=True)
 class Correction:
     first_format: int  # of the results that have it
     explanation: str  # of what was wrong before
     metrics: tuple[str, ...] | None = None  # those that it changes; None for all
+    spared_protocols: tuple[str, ...] = ()  # under which it changes nothing
+    is_in_truth_digest: bool = False  # so that runs with equal digests agree on it
+
+    def changes(self, protocol: str, metric: str) -> bool:
+        """Return whether it changes a metric under a protocol."""
+        if protocol in self.spared_protocols:
+            return False
+        return self.metrics is None or metric in self.metrics
 
 
 UNDECLARED_DENSITY = "undeclared-density"
+MAP_CHANNEL = "map-channel"
 
 CORRECTIONS = {
     UNDECLARED_DENSITY: Correction(
         3, "0.2.0 scored a log-density as a plain map unless `returns` was declared"
+    ),
+    MAP_CHANNEL: Correction(
+        3, "0.2.0 took a map's alpha channel whenever it varied, and its grey otherwise"
+    ),
+    TRUTH_CHANNEL: Correction(
+        3,
+        "0.2.0 took the ground truth's alpha channel whenever it varied, and its grey otherwise",
+        is_in_truth_digest=True,
+    ),
+    TABLE_ORDER: Correction(
+        3, "0.2.0 numbered the fixations anew for --order, and ignored the table's own numbers"
+    ),
+    ROUNDED_POINTS: Correction(
+        3, "0.2.0 truncated OSIE's fixations to a pixel, where its authors round them"
+    ),
+    DATASET_SIGMA: Correction(
+        3,
+        "0.2.0 blurred CAT2000's fixations with a sigma of 38 px, and the benchmark's is 40 px",
+        metrics=("cc", "sim", "kl", "emd", "auc_density"),
+        spared_protocols=("mit",),  # it has a filter of its own
+        is_in_truth_digest=True,
     ),
 }

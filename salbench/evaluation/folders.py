@@ -152,7 +152,7 @@ class Folders:
             ig_baseline=self.named.ig_baseline,
         )
         refuse_without_baseline(request, name, selection.maps)
-        reading = Reading(self.options.activation, self.options.returns)
+        reading = Reading(self.options.activation, self.options.returns, self.options.map_channel)
         maps = {method: MapFiles(files, reading) for method, files in selection.maps.items()}
         return OpenedDataset(dataset, selection, request, maps)
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from salbench.datasets.options import Channel
 from salbench.frozen import Frozen, Location, Metavar
 
 
@@ -56,6 +57,9 @@ class ScoringOptions(Frozen):
     returns: Literal["map", "density", "log-density"] | None = Field(
         None,
         description="for your maps: a density gives each fixation metric the map that suits it",
+    )
+    map_channel: Channel | None = Field(
+        None, description="for your folders of maps: what holds the map, in files with transparency"
     )
     fit: bool = Field(
         False,

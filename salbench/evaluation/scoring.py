@@ -1,6 +1,6 @@
 """The one scoring loop: several methods' maps against one data set's ground truth."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,9 +13,10 @@ import numpy as np
 from salbench import workers
 from salbench.arrays import refuse_coordinates
 from salbench.datasets.activation import Reading
-from salbench.datasets.images import read_map
+from salbench.datasets.formats.pixels import read_pixels
+from salbench.datasets.images import map_of
 from salbench.errors import InputError
-from salbench.evaluation.corrections import UNDECLARED_DENSITY
+from salbench.evaluation.corrections import MAP_CHANNEL, UNDECLARED_DENSITY
 from salbench.evaluation.request import MetricChoice
 from salbench.metrics import ModelDensity, Protocol, measure, stack
 from salbench.metrics.scores import Statistics, Truth, concatenate, kind_of
@@ -78,25 +79,35 @@ class MapFiles:
     reading: Reading = field(default_factory=Reading)
     # The shapes of the photos that the maps were made from, where they are known.
     photo_shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    # The images whose maps were made from a file of which 0.2.0 took another channel.
+    from_corrected_files: Collection[str] = ()
 
     def read(self, name: str, truth: Truth) -> Saliency:
-        values = read_map(self.files[name], is_log=self.reading.is_log)
-        with self._naming_the_file(name):
-            return as_saliency(values, self.reading, truth)
+        return self._read(name, truth)[0]
 
     def measure(
         self, name: str, truth: Truth, measurements: Sequence[Measurement]
     ) -> list[Statistics]:
         if name in self.photo_shapes:
             _check_aspect(name, self.photo_shapes[name], truth.shape)
-        saliency = self.read(name, truth)
+        saliency, is_corrected = self._read(name, truth)
         with self._naming_the_file(name):
-            return [measure_map(saliency, truth, each, self.reading) for each in measurements]
+            measured = [measure_map(saliency, truth, each, self.reading) for each in measurements]
+        return [statistics | {MAP_CHANNEL: np.array(is_corrected)} for statistics in measured]
 
     def size(self) -> int:
         first = Path(next(iter(self.files.values())))
         first_size = first.stat().st_size if first.exists() else 0
         return len(self.files) * max(first_size, 4000)
+
+    def _read(self, name: str, truth: Truth) -> tuple[Saliency, bool]:
+        """Return a map, and whether 0.2.0 took another channel for it."""
+        file, reading = self.files[name], self.reading
+        pixels = read_pixels(file, is_log=reading.is_log, channel=reading.channel)
+        values = map_of(pixels, file)
+        is_corrected = pixels.is_corrected or name in self.from_corrected_files
+        with self._naming_the_file(name):
+            return as_saliency(values, reading, truth), is_corrected
 
     @contextmanager
     def _naming_the_file(self, name: str) -> Iterator[None]:

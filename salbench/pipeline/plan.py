@@ -52,6 +52,7 @@ class PlannedDataset(Frozen):
     shard_starts: list[int]  # places in `names`
     digests: dict[str, str]  # of the photos and the ground truth that the run reads, by file
     context: str  # a digest of what else makes the ground truth what it is
+    former_context: str  # the same as 0.2.0 had it
     protocols: list[str]
     request: Request
     given_maps: dict[str, dict[str, PinnedFile]]  # method -> image -> file, for folders of maps

@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 from pydantic import Field, ValidationError, model_validator
 
 from salbench.datasets.activation import Activation, Reading, Returns
+from salbench.datasets.options import Channel
 from salbench.errors import InputError, public_call
 from salbench.frozen import Frozen, Location
 from salbench.prediction.onnx_settings import OnnxModel
@@ -27,6 +28,7 @@ class Declarations(Frozen):
     )
     activation: Activation | None = Field(None, description="of its output")
     returns: Returns | None = None
+    map_channel: Channel | None = Field(None, description="of a folder's files with transparency")
     threads: int | None = Field(None, ge=1, description="default: 1")
     gpu: int | None = Field(None, ge=0, description="the number of cards that it needs")
     time_limit: float | None = Field(None, gt=0, description="in seconds, for each image")
@@ -35,7 +37,7 @@ class Declarations(Frozen):
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.activation, self.returns)
+        return Reading(self.activation, self.returns, self.map_channel)
 
     def said(self) -> dict[str, Any]:
         """Return the declarations that were made."""
@@ -57,6 +59,8 @@ class OwnMethod(Declarations):
     def one_source(self) -> Self:
         if sum(source is not None for source in (self.function, self.onnx, self.maps)) != 1:
             raise ValueError("give exactly one of function, onnx, maps")
+        if self.map_channel and self.maps is None:
+            raise ValueError("map_channel goes with maps")
         return self
 
 

@@ -44,6 +44,7 @@ class DatasetScores(Frozen):
     images: list[str] = Field(min_length=1)
     images_digest: str
     truth_digest: str
+    former_truth_digest: str = ""  # that 0.2.0 gave the same files and options, if it differs
     protocols: list[str]
     revisions: dict[str, int] = {}  # of the protocols, where not 1
     by_sequence: bool = False
@@ -147,6 +148,7 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
         images=dataset.images,
         images_digest=dataset.images_digest,
         truth_digest=dataset.truth_digest,
+        former_truth_digest=dataset.former_truth_digest,
         protocols=dataset.protocols,
         revisions=dataset.revisions,
         by_sequence=dataset.by_sequence,

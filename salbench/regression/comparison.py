@@ -142,10 +142,14 @@ def _check_same_corrections(
     pair: Pair, base: DatasetScores, new: DatasetScores, columns: Sequence[Column]
 ) -> None:
     """Raise InputError if one side was scored before a correction that the other depends on."""
-    compared = {metric for _, metric, *_ in columns}
+    has_same_truth = base.truth_digest == new.truth_digest
     for method, other in ((pair.new, base), (pair.base, new)):
         for correction in (CORRECTIONS[name] for name in method.corrections if name in CORRECTIONS):
-            changed = compared.intersection(correction.metrics or compared)
+            if correction.is_in_truth_digest and has_same_truth:
+                continue
+            changed = {
+                metric for protocol, metric, *_ in columns if correction.changes(protocol, metric)
+            }
             if changed and other.scored_in_format < correction.first_format:
                 raise InputError(
                     f"cannot compare {', '.join(sorted(changed))} of {pair.new_method} on "
@@ -159,11 +163,16 @@ def _check_same_task(
 ) -> None:
     photos = {base.images_digest, new.images_digest}
     revised = [p for p in base.protocols if base.revisions.get(p, 1) != new.revisions.get(p, 1)]
+    # If only a correction has changed the digest, `_check_same_corrections` says which one.
+    older, newer = sorted((base, new), key=lambda run: run.scored_in_format)
+    same_truths = [newer.truth_digest]
+    if older.scored_in_format < newer.scored_in_format:
+        same_truths.append(newer.former_truth_digest)
     if base.images != new.images:
         cause = f"other images ({len(base.images)} and {len(new.images)})"
     elif _NO_PHOTOS not in photos and len(photos) > 1:
         cause = "other images under the same names"
-    elif base.truth_digest != new.truth_digest:
+    elif older.truth_digest not in same_truths:
         cause = "other ground truth"
     elif not set(base.protocols) <= set(new.protocols):
         cause = f"other protocols ({', '.join(base.protocols)} and {', '.join(new.protocols)})"

@@ -99,7 +99,7 @@ def read_originals(path: Path) -> dict[str, Originals]:
 
 def picture_of_map(path: Path, reading: Reading) -> np.ndarray:
     """Return a map's file as 8-bit grey."""
-    values = read_map(path, is_log=reading.is_log)
+    values = read_map(path, is_log=reading.is_log, channel=reading.channel)
     if values.dtype == np.uint8:
         return values
     return to_8_bits(unit(reading.apply(values, None).values))

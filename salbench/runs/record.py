@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from salbench.datasets.activation import Activation
+from salbench.datasets.options import Channel
 from salbench.errors import InputError
 from salbench.evaluation.evaluation import Count
 from salbench.frozen import Frozen
@@ -32,6 +33,7 @@ class DatasetRecord(Frozen):
     note: str = ""  # a caveat that belongs beside its scores
     images_digest: str
     truth_digest: str
+    former_truth_digest: str = ""  # that 0.2.0 gave the same files and options, if it differs
     revisions: dict[str, int] = {}  # protocol -> its revision, where that is not 1
     by_sequence: bool = False  # means are within each subfolder first, and intervals over those
     ig_baseline: str = ""  # the method that IG is measured from, if not the protocol's baseline
@@ -67,6 +69,7 @@ class MethodRecord(Frozen):
     learned: dict[str, dict[str, Any]] = {}  # parameter -> provenance of its learned data
     parent: str = ""  # the method of the run that a variant is compared with, if not `base`
     activation: Activation | None = None  # that a folder of maps was read with
+    map_channel: Channel | None = None  # likewise
     caveats: dict[str, str] = {}  # data set -> what belongs beside this method's scores there
     fitted: dict[str, dict[str, Any]] = {}  # data set -> what was learned from its fixations
     key: str  # a digest of the code, parameters, seed and learned data

@@ -92,7 +92,8 @@ class Results(RunScores):
         path = self.map_path(dataset, method, image)
         if not self._is_the_scored_map(path, dataset, method, image):
             return None
-        return picture_of_map(path, Reading(self.record.methods[method].activation))
+        record = self.record.methods[method]
+        return picture_of_map(path, Reading(record.activation, channel=record.map_channel))
 
     def map_digests(self, dataset: str, method: str) -> np.ndarray:
         """Return a 32-bit digest of each image's map."""

@@ -67,7 +67,9 @@ def test_opening_decodes_few_masks_and_survives_a_damaged_one(monkeypatch):
     folder("masks", [BITS * 255] * 40)
     save("masks/0.png", "damaged")
     read, decoded = masks.read_pixels, []
-    monkeypatch.setattr(masks, "read_pixels", lambda path: decoded.append(path) or read(path))
+    monkeypatch.setattr(
+        masks, "read_pixels", lambda path, **how: decoded.append(path) or read(path, **how)
+    )
     dataset = opened(masks="masks")
     assert (len(decoded), dataset.shared_files, dataset.departures) == (10, [], {})
     with pytest.raises(InputError, match=r"0\.png"):

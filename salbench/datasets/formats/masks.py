@@ -15,6 +15,7 @@ from salbench.datasets.formats.pixels import (
     to_255,
     to_grey,
 )
+from salbench.datasets.options import Channel, TruthOptions
 from salbench.errors import InputError
 
 # "bright": some mask has a level above 128, so levels are what they seem.
@@ -67,8 +68,10 @@ def is_empty(grey: np.ndarray) -> bool:
     return bool(grey.max() <= THRESHOLD)
 
 
-def read_stored_mask(path: str | Path, void_value: int | None = None) -> StoredMask:
-    values, is_labels = read_pixels(path)
+def read_stored_mask(
+    path: str | Path, void_value: int | None = None, channel: Channel | None = None
+) -> StoredMask:
+    values, is_labels, _ = read_pixels(path, channel=channel)
     if values.ndim == 3:
         values = _one_channel(values, path)
     return stored_mask(values, path, void_value, is_labels=is_labels)
@@ -100,14 +103,14 @@ def stored_mask(
 
 
 def folder_scale(
-    files: Sequence[str], void_value: int | None, patience: int | None = None
+    files: Sequence[str], options: TruthOptions, patience: int | None = None
 ) -> Scale | None:
     """The first bright mask settles it. None if `patience` masks in a row did not need it."""
     has_dim = False
     for count, file in enumerate(files):
         if count == patience and not has_dim:
             return None
-        scale = stored.scale if (stored := _if_readable(file, void_value)) else None
+        scale = stored.scale if (stored := _if_readable(file, options)) else None
         if scale == "bright":
             return scale
         has_dim |= scale == "dim"
@@ -125,15 +128,15 @@ def inversion_remarks(
     return ["The masks look inverted, with the border bright; objects should be bright on black."]
 
 
-def file_looks_inverted(file: str, void_value: int | None) -> bool | None:
-    stored = _if_readable(file, void_value)
+def file_looks_inverted(file: str, options: TruthOptions) -> bool | None:
+    stored = _if_readable(file, options)
     return stored.looks_inverted() if stored else None
 
 
-def _if_readable(file: str, void_value: int | None) -> StoredMask | None:
+def _if_readable(file: str, options: TruthOptions) -> StoredMask | None:
     """A damaged mask is reported when it is scored."""
     try:
-        return read_stored_mask(file, void_value)
+        return read_stored_mask(file, options.void, options.truth_channel)
     except InputError:
         return None
 

@@ -19,6 +19,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from salbench.arrays import with_finite_logarithms, without_unit_axes
+from salbench.datasets.formats.transparency import choose_channel, fades_into, former_channel
+from salbench.datasets.options import Channel
 from salbench.errors import InputError
 from salbench.file_checks import reading
 
@@ -26,11 +28,10 @@ MAX_PIXELS = 64_000_000
 MAX_LABELS = 32
 # Lossy formats leave a grey image's channels a few levels apart.
 _GREY_TOLERANCE = 8
-# Resampling leaves an opaque image's alpha a little under its maximum.
-_OPAQUE = 0.98
 _PNG_HEADER = struct.Struct(">16xIIBB")  # width, height, bits, colour type
 _PNG_GREY = 0
-_PNG_MODES = {_PNG_GREY: "mono", 2: "rgb", 6: "rgba"}  # by colour type
+_PNG_RGB = 2
+_PNG_MODES = {_PNG_GREY: "mono", _PNG_RGB: "rgb", 6: "rgba"}  # by colour type
 _PLAIN_CHUNKS = frozenset(b"IHDR IDAT IEND pHYs tIME tEXt sBIT bKGD gAMA cHRM sRGB".split())
 _VOC_FIRST_COLOUR = (128, 0, 0)
 _MAX_CHANNELS = 4
@@ -41,14 +42,21 @@ for _library in ("tifffile", "PIL"):
 
 
 class Pixels(NamedTuple):
-    # (H, W) at the stored depth: grey, or the alpha channel if it varies, or labels.
+    # (H, W) at the stored depth: grey, or the alpha channel, or labels.
     # (H, W, 3) only if the channels differ.
     values: np.ndarray
     is_labels: bool = False
+    is_corrected: bool = False  # 0.2.0 took the other of grey and alpha, with other values
 
 
-def read_pixels(path: str | Path, *, is_log: bool = False) -> Pixels:
-    """Decode a file. With `is_log` it holds logarithms, so -inf is allowed."""
+def read_pixels(
+    path: str | Path, *, is_log: bool = False, channel: Channel | None = None
+) -> Pixels:
+    """Decode a file. With `is_log` it holds logarithms, so -inf is allowed.
+
+    `channel` chooses between the grey and the alpha of a file that has both. Without it the pixels
+    must show which one is meant.
+    """
     suffix = str(path).rpartition(".")[2].lower()
     values = None
     if suffix == "png":
@@ -62,6 +70,9 @@ def read_pixels(path: str | Path, *, is_log: bool = False) -> Pixels:
         with opened(path) as image:
             ImageOps.exif_transpose(image, in_place=True)
             if image.mode == "P" and (indexed := _read_indexed(image)):
+                if channel == "alpha" and image.has_transparency_data:
+                    alpha = np.array(image.convert("RGBA").getchannel("A"))
+                    return Pixels(alpha, is_corrected=not np.array_equal(alpha, indexed.values))
                 return indexed
             if image.mode not in ("1", "L", "RGB", "F") and not image.mode.startswith("I"):
                 image = image.convert("RGBA")
@@ -69,7 +80,15 @@ def read_pixels(path: str | Path, *, is_log: bool = False) -> Pixels:
             values = np.asarray(image.convert("L")) > 0 if image.mode == "1" else np.asarray(image)
         values = _as_image(values, path)
     values = finite(with_finite_logarithms(values) if is_log else values, path)
-    return Pixels(values if values.ndim == 2 else _fewest_channels(values))
+    return Pixels(values) if values.ndim == 2 else _from_channels(values, channel, path)
+
+
+def is_corrected(path: str | Path, channel: Channel | None) -> bool:
+    """Return whether 0.2.0 took the other of a file's grey and alpha. Few files need decoding."""
+    try:
+        return _may_have_alpha(path) and read_pixels(path, channel=channel).is_corrected
+    except InputError:
+        return False  # reported when the file is scored
 
 
 @contextmanager
@@ -122,6 +141,19 @@ def to_255(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind != "f" and 255 < top < 32768:
         full_scale = top  # such as 12-bit data in a 16-bit file
     return np.rint(np.maximum(values, 0) * (255 / full_scale)).astype(np.uint8)
+
+
+def _may_have_alpha(path: str | Path) -> bool:
+    """Return False if the file's header rules out transparency."""
+    if str(path).lower().endswith((".npy", ".tif", ".tiff")):
+        return True
+    with reading(path, "an image"), Path(path).open("rb") as file:
+        header = file.read(_PNG_HEADER.size)
+    is_png = header.startswith(b"\x89PNG") and len(header) == _PNG_HEADER.size
+    if is_png and _PNG_HEADER.unpack(header)[3] in (_PNG_GREY, _PNG_RGB):
+        return False  # the usual case, in which Pillow would be slower
+    with opened(path) as image:
+        return image.has_transparency_data
 
 
 def _read_npy(path: str | Path) -> np.ndarray:
@@ -209,16 +241,10 @@ def _read_indexed(image: Image.Image) -> Pixels | None:
         if not image.has_transparency_data:
             return Pixels(grey)
         hidden = np.asarray(image.convert("RGBA"))[..., 3] < 255
-        return Pixels(grey * ~hidden) if _fades_into(grey, hidden) else None
+        return Pixels(grey * ~hidden) if fades_into(grey, hidden) else None
     if palette[0].any() or len(used) > MAX_LABELS + 1 or _is_banded(indices, used):
         return None
     return Pixels(indices, is_labels=True)
-
-
-def _fades_into(grey: np.ndarray, hidden: np.ndarray) -> bool:
-    """A map whose black was made transparent is dark all along it, unlike an object cut out."""
-    rim = cv2.dilate(hidden.view(np.uint8), None).view(bool) & ~hidden
-    return bool(rim.any() and not grey[hidden].any() and grey[rim].mean() < grey.max() / 16)
 
 
 def _is_banded(indices: np.ndarray, used: np.ndarray) -> bool:
@@ -242,13 +268,27 @@ def _as_image(array: np.ndarray, path: str | Path) -> np.ndarray:
     return np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
 
 
-def _fewest_channels(values: np.ndarray) -> np.ndarray:
+def _from_channels(values: np.ndarray, channel: Channel | None, path: str | Path) -> Pixels:
+    """Return the colours of an RGB or RGBA image, or its alpha."""
     if values.dtype == bool:
         values = to_255(values)
-    if values.shape[2] == 4:
-        alpha = _channel(values, 3)
-        if alpha.min() < _OPAQUE * alpha.max():
-            return alpha
+    colours = _colours(values)
+    if values.shape[2] == 3:
+        return Pixels(colours)
+    alpha = _channel(values, 3)
+    channel = channel or choose_channel(colours, alpha)
+    if channel is None:
+        raise InputError(
+            f"{path} has transparency, and either its grey or its alpha may be meant; save it "
+            "without transparency or margins, or pass --map-channel (for ground truth, "
+            "--truth-channel) with grey or alpha"
+        )
+    differs = channel != former_channel(alpha) and not np.array_equal(colours, alpha)
+    return Pixels(alpha if channel == "alpha" else colours, is_corrected=differs)
+
+
+def _colours(values: np.ndarray) -> np.ndarray:
+    """Return one plane if red, green and blue are equal, or else all three."""
     green = _channel(values, 1)
     is_grey = all(np.array_equal(_channel(values, index), green) for index in (0, 2))
     return green if is_grey else np.ascontiguousarray(values[..., :3])

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
+from salbench.datasets.corrections import TABLE_ORDER
 from salbench.datasets.gaze.recording import Gaze
 from salbench.datasets.options import TruthOptions
 from salbench.datasets.pairing import some
@@ -30,16 +31,20 @@ def chosen(images: Mapping[str, Gaze], options: TruthOptions, source: str) -> di
             labels = column(f"{role}s", f"--{role}s", role)
             wanted = _matching(patterns, labels, role, source)
             keep = {name: keep[name] & np.isin(labels[name], wanted) for name in keep}
-    if options.order_range:
-        first, last = options.order_range
-        for name, order in column("order", "--order", "order").items():
-            keep[name] &= (order >= first) & (order <= last)
     if options.time_range:
         first, last = options.time_range
         seen = {name: _with_starts(gaze) for name, gaze in seen.items()}
         for name, start in column("start", "--time", "start").items():
             # A fixation that was under way when the image appeared starts with it.
             keep[name] &= (start.clip(0) >= first) & (start < last)
+    if options.order_range:
+        for name, order in column("order", "--order", "order").items():
+            gaze, is_wanted = seen[name], _is_within(order, *options.order_range)
+            # 0.2.0 chose by rank, which differs where a table lacks some of its rows.
+            ranks = order if gaze.ranks is None else gaze.ranks
+            if (is_wanted != _is_within(ranks, *options.order_range))[keep[name]].any():
+                seen[name] = replace(gaze, corrections=(*gaze.corrections, TABLE_ORDER))
+            keep[name] &= is_wanted
     if options.weight:
         durations = column("duration", "--weight", "duration")
         seen = {name: replace(gaze, weights=durations[name]) for name, gaze in seen.items()}
@@ -57,6 +62,10 @@ def describe_choice(options: TruthOptions) -> list[str]:
     only = "; ".join(part for part in parts if part)
     weighted = ["Fixations are weighted by their duration."] if options.weight else []
     return [f"Only these fixations count: {only}.", *weighted] if only else weighted
+
+
+def _is_within(numbers: np.ndarray, first: float, last: float) -> np.ndarray:
+    return (numbers >= first) & (numbers <= last)
 
 
 def _span(first: float, last: float, unit: str = "") -> str:
@@ -82,13 +91,14 @@ def _with_starts(gaze: Gaze) -> Gaze:
     """Where only durations are known, as in OSIE, saccades are taken to last no time."""
     if gaze.start is not None or gaze.duration is None:
         return gaze
-    if gaze.order is None or gaze.observers is None:
+    order = gaze.order if gaze.ranks is None else gaze.ranks
+    if order is None or gaze.observers is None:
         return gaze
     start = np.zeros(len(gaze.points))
     for observer in np.unique(gaze.observers):
         own = np.flatnonzero(gaze.observers == observer)
-        if len(np.unique(gaze.order[own])) < len(own):  # the image was shown twice
+        if len(np.unique(order[own])) < len(own):  # the image was shown twice
             return gaze
-        own = own[np.argsort(gaze.order[own])]
+        own = own[np.argsort(order[own])]
         start[own] = np.cumsum(gaze.duration[own]) - gaze.duration[own]
     return replace(gaze, start=start)

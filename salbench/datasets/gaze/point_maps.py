@@ -6,6 +6,7 @@ import numpy as np
 
 from salbench.datasets.formats.pixels import coloured_share, read_pixels, to_255, to_grey
 from salbench.datasets.gaze.recording import Gaze
+from salbench.datasets.options import Channel
 from salbench.errors import InputError
 
 MAX_COUNT = 32  # of fixations on one pixel; higher values are grey levels
@@ -13,8 +14,8 @@ MAX_POINTS = 4_000_000  # on one image
 _ADVICE = "fixations are single bright pixels on black; for blurred maps, pass --densities"
 
 
-def read_point_map(path: str | Path) -> Gaze:
-    values = read_pixels(path).values
+def read_point_map(path: str | Path, channel: Channel | None = None) -> Gaze:
+    values = read_pixels(path, channel=channel).values
     if values.ndim == 3:
         values = values.max(axis=2) if coloured_share(values) > 0.25 else to_grey(values)
     return points_of(values, path)

@@ -12,7 +12,7 @@ from salbench.datasets.gaze.point_maps import read_point_map
 from salbench.datasets.gaze.recording import Gaze, Recording
 from salbench.datasets.gaze.releases import read_matlab, read_salicon_json
 from salbench.datasets.gaze.tables import read_tables
-from salbench.datasets.options import TruthOptions
+from salbench.datasets.options import Channel, TruthOptions
 from salbench.errors import InputError
 
 RELEASE_SUFFIXES = (".mat", ".json")
@@ -26,10 +26,10 @@ def read_recording(files: Sequence[Path], options: TruthOptions) -> Recording:
     return Recording(read_matlab(files[0]) if suffix == ".mat" else read_salicon_json(files[0]))
 
 
-def read_one_image(path: Path) -> Gaze:
+def read_one_image(path: Path, channel: Channel | None) -> Gaze:
     """A binary map, or a MATLAB file of one image."""
     if path.suffix.lower() != ".mat":
-        return read_point_map(path)
+        return read_point_map(path, channel)
     gaze, *others = read_matlab(path).values()
     if others or not gaze.shape:
         raise InputError(f"{path} covers several images; pass the file itself as --fixations")

@@ -17,7 +17,7 @@ MAX_LABEL_LENGTH = 255
 MAX_NAME_LENGTH = 4096  # of an image, which may be a path
 # With the other line breaks of Unicode, and the halves of pairs that JSON can spell.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x85\u2028\u2029\ud800-\udfff]")
-_COLUMNS = ("points", "observers", "groups", "order", "start", "duration", "weights")
+_COLUMNS = ("points", "observers", "groups", "order", "ranks", "start", "duration", "weights")
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,13 @@ class Gaze:
     observers: np.ndarray | None = None  # labels
     groups: np.ndarray | None = None
     order: np.ndarray | None = None  # within a viewing, from 1
+    ranks: np.ndarray | None = None  # for a table: the same among the rows that it still has
     start: np.ndarray | None = None  # milliseconds into the viewing
     duration: np.ndarray | None = None  # milliseconds
     weights: np.ndarray | None = None  # only if the user asked for them
     # SALICON defines its ground truth by the pixels that a mouse touched, not by how often.
     is_traced: bool = False
+    corrections: tuple[str, ...] = ()  # see `datasets/corrections.py`
 
     @property
     def frame(self) -> Shape:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from salbench.datasets.corrections import ROUNDED_POINTS
 from salbench.datasets.formats.matlab import as_dense, read_variables
 from salbench.datasets.formats.pixels import check_size
 from salbench.datasets.gaze.point_maps import points_of
@@ -169,7 +170,15 @@ def _osie(image: np.void) -> tuple[str, Gaze]:
         for observer, scanpath in zip(observers, scanpaths, strict=True):
             spans = observer["fix_duration"].astype(float, casting="same_kind")
             durations.append(spans.reshape(len(scanpath)))
-    return str(_field(image, "img").item()), from_scanpaths(scanpaths, None, durations=durations)
+    gaze = from_scanpaths(scanpaths, None, durations=durations)
+    return str(_field(image, "img").item()), _rounded(gaze)
+
+
+def _rounded(gaze: Gaze) -> Gaze:
+    """Move each point to its nearest pixel, as `computeFixationMaps.m` of OSIE's authors does."""
+    nearest = np.floor(gaze.points + 0.5)  # MATLAB rounds a half up, and NumPy to the even side
+    is_moved = (nearest != np.floor(gaze.points)).any()
+    return replace(gaze, points=nearest, corrections=(ROUNDED_POINTS,) if is_moved else ())
 
 
 def _structs(array: np.ndarray) -> list[np.void]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salbench.datasets.gaze.numbering import Viewing, offset_of_numbers
 from salbench.datasets.gaze.recording import Gaze, Recording, checked_label, checked_name
 from salbench.datasets.gaze.sheets import Block, Sheet, number, read_sheets
 from salbench.datasets.options import TruthOptions
@@ -58,9 +59,20 @@ def read_tables(paths: Sequence[Path], options: TruthOptions) -> Recording:
     _check_distinct(sheets, by_sheet)
     if not by_image:
         raise InputError(f"{paths[0]} has no fixations below its header")
-    clock = _Clock([row for rows in by_image.values() for row in rows])
-    recording.images = {image: _gaze(rows, clock) for image, rows in by_image.items()}
+    all_rows = [row for rows in by_image.values() for row in rows]
+    clock = _Clock(all_rows)
+    # Tobii's index runs through the recording, even if that shows a single image.
+    has_tobiis_index = headers[0].is_tobii and "order" not in options.titles
+    offset = None if has_tobiis_index else offset_of_numbers(_numbers_by_viewing(all_rows))
+    recording.images = {image: _gaze(rows, clock, offset) for image, rows in by_image.items()}
     return recording
+
+
+def _numbers_by_viewing(rows: list[_Row]) -> dict[Viewing, list[float]]:
+    numbers: dict[Viewing, list[float]] = {}
+    for row in rows:
+        numbers.setdefault((row.image, row.observer, row.trial), []).append(row.order)
+    return numbers
 
 
 def _fixations(
@@ -179,7 +191,8 @@ class _Clock:
         return float(np.median(known)) if known else math.nan
 
 
-def _gaze(rows: list[_Row], clock: _Clock) -> Gaze:
+def _gaze(rows: list[_Row], clock: _Clock, offset: int | None) -> Gaze:
+    """Return one image's fixations. `offset` is None unless the table's own numbers are used."""
     if not rows:
         return Gaze(np.empty((0, 2)))
     _, *columns = zip(*rows, strict=True)
@@ -187,7 +200,7 @@ def _gaze(rows: list[_Row], clock: _Clock) -> Gaze:
     has_observers = bool((observers != "").all())
     has_viewings = has_observers or bool((trials != "").all())
     is_numbered, is_timed = (not np.isnan(each).any() for each in (numbers, start))
-    order = np.zeros(len(rows), int)
+    ranks = np.zeros(len(rows), int)
     viewings: dict[tuple, list[int]] = {}
     for index, row in enumerate(rows):
         viewings.setdefault(row[:3], []).append(index)
@@ -195,16 +208,19 @@ def _gaze(rows: list[_Row], clock: _Clock) -> Gaze:
         # A column titled `order` that never changes is the order of the images.
         counts = is_numbered and (len(set(numbers[own])) > 1 or not has_viewings)
         sequence = numbers[own] if counts else start[own] if is_timed else own
-        order[own] = np.unique(sequence, return_inverse=True)[1] + 1
+        ranks[own] = np.unique(sequence, return_inverse=True)[1] + 1
         if not np.isnan(onset[own[0]]):
             start[own] -= onset[own[0]]
         elif clock.runs_on:
             start[own] -= start[own].min()
+    order = numbers + offset if is_numbered and offset is not None else ranks
+    has_order = has_viewings or is_numbered
     return Gaze(
         np.column_stack([x, y]),
         observers=observers if has_observers else None,
         groups=groups if (groups != "").any() else None,
-        order=order if has_viewings or is_numbered else None,
+        order=order if has_order else None,
+        ranks=ranks if has_order else None,
         start=start * clock.start_unit
         if is_timed and (has_viewings or not clock.runs_on)
         else None,

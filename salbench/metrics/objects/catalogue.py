@@ -86,7 +86,9 @@ _NAMED: dict[str, Metric] = {
         "SI-MAE", "MAE with every object weighing the same (Li 2024)", higher_is_better=False
     ),
     "si_max_f": _spatial("SI max F", "F-measure of each object's box at its own best threshold"),
-    "si_mean_f": _spatial("SI mean F", "F-measure of each object's box over 256 thresholds"),
+    "si_mean_f": _spatial(
+        "SI mean F", "F-measure of each object's box, averaged over the thresholds"
+    ),
     "context": _spatial("Context measure", "agreement within a context (Wang 2025)"),
     "camouflage_context": _spatial(
         "Camouflage context measure",

@@ -1,12 +1,19 @@
 """The conventions on which the tools for salient objects differ, and each tool's choices."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from salbench.metrics.definitions import Kind, Metric, Protocol
 from salbench.metrics.objects.catalogue import OBJECT_METRICS
 
 FAverage = Literal["F of means", "mean of F"]
+
+_SI_SOD: dict[str, Any] = {
+    "si_smallest_object": 25,
+    "si_mae_divisor": "K + 1 + alpha",
+    "si_f_curve": "100 thresholds, counts + 1",
+    "si_f_regions": "bit codes",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +35,23 @@ class ObjectProtocol(Protocol):
     auc: Literal["per image", "mean curve", "open mean curve"] = "per image"
     kappa: Literal["Cohen", "PySODMetrics"] = "Cohen"
     round_edge_counts: bool = False  # MSIoU divides by counts rounded to half precision
+    # The size-invariant metrics. The defaults are PySODMetrics', and the others are the authors'.
+    si_smallest_object: int = 50  # pixels
+    si_mae_divisor: Literal["K + alpha", "K + 1 + alpha"] = "K + alpha"  # for K objects
+    # These two concern si_max_f and si_mean_f, the only scores of counts that the authors have.
+    si_f_curve: Literal["256 thresholds", "100 thresholds, counts + 1"] = "256 thresholds"
+    si_f_regions: Literal["boxes", "bit codes"] = "boxes"
+
+    def describe_size_invariance(self) -> str:
+        """Return a sentence that says whose size-invariant metrics these are."""
+        conventions = {name: getattr(self, name) for name in _SI_SOD}
+        if conventions == _SI_SOD:
+            source = "their authors' program, SI-SOD"
+        elif conventions == {name: getattr(ObjectProtocol, name) for name in _SI_SOD}:
+            source = "PySODMetrics, not their authors' program"
+        else:
+            source = ", ".join(f"{name}={value!r}" for name, value in conventions.items())
+        return f"Under {self.name}, the size-invariant metrics follow {source}."
 
 
 _ADAPTIVE = ("adaptive_f", "adaptive_precision", "adaptive_recall")
@@ -80,5 +104,11 @@ OBJECT_PROTOCOLS = (
         foreground_above=25,
         adaptive_f="mean of F",
         auc="open mean curve",
+    ),
+    ObjectProtocol(
+        name="si-sod",
+        description="Li et al. 2024: the size-invariant metrics as their own program has them",
+        metrics=("mae", "si_mae", "si_max_f", "si_mean_f"),
+        **_SI_SOD,
     ),
 )

@@ -54,4 +54,5 @@ def open_maps(store: Store, scored: ScoredMaps) -> OpenedMaps:
         }
     files = {image: file for image, (file, _) in stored.items()}
     shapes = {} if method.choice.is_folder else {each["name"]: each["shape"] for each in entries}
-    return OpenedMaps(MapFiles(files, reading, shapes), dict(stored.values()))
+    corrected = {each["name"] for each in entries if each.get("is_corrected")}
+    return OpenedMaps(MapFiles(files, reading, shapes, corrected), dict(stored.values()))

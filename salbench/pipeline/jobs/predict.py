@@ -7,6 +7,7 @@ import numpy as np
 
 from salbench.cache.dependencies import Dependencies
 from salbench.cache.journal import Entry, Journal
+from salbench.datasets.formats.pixels import is_corrected
 from salbench.datasets.images import encode_map, read_map
 from salbench.datasets.pairing import some
 from salbench.pipeline.job_inputs import POSTPROCESSING, MethodOnImages, PredictInputs
@@ -55,6 +56,9 @@ def run(inputs: PredictInputs, task: Task) -> None:
             "activation": made.reading.activation,
             "returns": made.reading.returns,
         }
+        if method.choice.is_folder and not method.scores_given_files:
+            # This picture is what is scored, and it no longer shows which channel it came from.
+            entry["is_corrected"] = is_corrected(unmade[name], method.declarations.map_channel)
         exact = as_npy(made.values) if method.keeps_values and not is_8_bit else b""
         dependencies = watcher.dependencies if watcher else Dependencies()
         entries[name] = journal.add(job.shard, entry, encode_map(picture), exact, dependencies)

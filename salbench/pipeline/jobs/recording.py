@@ -63,6 +63,7 @@ def describe_dataset(
     # What concerns the data is the same for every method.
     first = next(iter(evaluations.values()), None)
     map_counts = {method: each.map_counts() for method, each in evaluations.items()}
+    former = originals.model_copy(update={"context": dataset.former_context})
     return DatasetRecord(
         label=files.label,
         kind=files.kind,
@@ -80,6 +81,7 @@ def describe_dataset(
         corrections={m: each.corrections for m, each in evaluations.items() if each.corrections},
         images_digest=originals.digest_of_images,
         truth_digest=originals.digest_of_truth,
+        former_truth_digest=former.digest_of_truth if former.context != originals.context else "",
     )
 
 
@@ -118,6 +120,7 @@ def _describe_method(plan: Plan, store: Store, choice: Choice) -> MethodRecord:
         group=choice.group,
         learned={name: facts for use in uses.values() for name, facts in _learned(store, use)},
         activation=activation,
+        map_channel=first.declarations.map_channel if first else None,
         caveats={dataset: text for dataset, text in caveats.items() if text},
         key=first.key if first else "",
     )

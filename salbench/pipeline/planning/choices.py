@@ -111,7 +111,8 @@ class _Chooser:
         self.unused -= {text, choice.name}
         settings = config.set.get(text) or config.set.get(choice.name, {})
         settings = {key: value for key, value in settings.items() if key not in swept}
-        return with_settings(self._with_default_reading(choice), settings)
+        choice = self._with_default_channel(self._with_default_reading(choice))
+        return with_settings(choice, settings)
 
     def add(self, choice: Choice, text: str) -> None:
         """Add a method to the run, for the kinds of data set that `text` is listed under."""
@@ -131,6 +132,14 @@ class _Chooser:
             self.add(choice, name)
             points[choice.name] = point
         self.sweeps[name] = SweepRecord(base=self.choose(sweep.method).name, points=points)
+
+    def _with_default_channel(self, choice: Choice) -> Choice:
+        """Give the run's `map_channel` to a folder of maps that has none of its own."""
+        definition, channel = choice.definition, self.config.map_channel
+        if not channel or not definition or not choice.is_folder or definition.map_channel:
+            return choice
+        definition = definition.model_copy(update={"map_channel": channel})
+        return choice.model_copy(update={"definition": definition})
 
     def _with_default_reading(self, choice: Choice) -> Choice:
         """Give the run's `activation` and `returns` to a user's method that declares neither."""

@@ -128,12 +128,17 @@ def _pin(
         files += [dataset.images[image] for image in [*names, *config.report.samples.get(name, [])]]
     usual = getattr(config.protocols, dataset.kind)
     protocols = [each.name for each in protocols_for(dataset.kind, config.protocol, usual)]
+    former_sigma = dataset.former_sigma or dataset.sigma
+    context = _context(dataset, dataset.sigma, protocols, digest_of)
+    if corrected := dataset.corrected_files(names):
+        context = digest(context, [digest_of(file) for file in corrected])
     return PlannedDataset(
         files=dataset,
         names=names,
         shard_starts=_shard_starts(names, config.shard_size, whole_sequences=is_sequential),
         digests={file: digest_of(file) for file in dict.fromkeys(files)},
-        context=_context(dataset, protocols, digest_of),
+        context=context,
+        former_context=_context(dataset, former_sigma, protocols, digest_of),
         protocols=protocols,
         request=request,
         given_maps={
@@ -155,14 +160,16 @@ def _shard_starts(names: list[str], size: int, *, whole_sequences: bool) -> list
     return starts
 
 
-def _context(dataset: Dataset, protocols: Collection[str], digest_of: DigestCache) -> str:
+def _context(
+    dataset: Dataset, sigma: float | None, protocols: Collection[str], digest_of: DigestCache
+) -> str:
     """Return a digest of what makes the ground truth what it is, besides each image's own file.
 
     Stored baselines hold this digest, so it must stay the same for the same ground truth.
     """
     context = ""
     if dataset.kind == "fixations":
-        context = digest(content_digest(dataset, digest_of), dataset.sigma)
+        context = digest(content_digest(dataset, digest_of), sigma)
         # `mit` blurs in its own way unless it is given a sigma, even the data set's usual one.
         if "mit" in protocols and dataset.options.sigma_pixels:
             context = digest(context, "a sigma of the user's")

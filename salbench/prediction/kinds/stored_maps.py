@@ -15,7 +15,7 @@ def from_folder(
     name: str, reading: Reading, settings: Mapping[str, Any], kind: str | None
 ) -> Model:
     def read(file: str) -> Map:
-        values = read_map(file, is_log=reading.is_log)
+        values = read_map(file, is_log=reading.is_log, channel=reading.channel)
         return Map(values, (values.shape[0], values.shape[1]), reading)
 
     return from_maps(name, read, settings, kind)
