@@ -17,7 +17,7 @@ from salbench.evaluation.scoring import IS_DENSITY
 from salbench.metrics import Protocol, Scores
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.fixations.scores import on_scale, over_baseline
-from salbench.metrics.objects.protocols import ObjectProtocol
+from salbench.metrics.objects.protocols import size_invariance_remarks
 from salbench.metrics.scores import Statistics
 
 
@@ -141,9 +141,7 @@ def _notes(request: Request, facts: Facts, scores: Scores) -> list[str]:
     notes = list(facts.notes)
     if facts.sigmas and isinstance(scores.protocol, FixationProtocol):
         notes.append(scores.protocol.describe_density(*facts.sigmas))
-    is_size_invariant = any(metric.startswith("si_") for metric in scores.metrics)
-    if is_size_invariant and isinstance(scores.protocol, ObjectProtocol):
-        notes.append(scores.protocol.describe_size_invariance())
+    notes += size_invariance_remarks(scores.protocol, scores.metrics)
     if request.metrics.only is None:
         for metric in scores.left_out():
             notes.append(f"{metric} is absent: it cannot leave out void pixels.")

@@ -14,6 +14,7 @@ from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.fixations.protocols import FixationProtocol
+from salbench.metrics.objects.protocols import size_invariance_remarks
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.reports import user_files
 from salbench.reports.labels import Label
@@ -266,6 +267,8 @@ class View:
             sentences.append(f"Means, intervals and tests are over its {count} sequences")
         if "ig" in (metrics or []):
             sentences.append(f"IG is over {self.ig_baseline(dataset, protocol)}")
+        if protocol and protocol != record.protocols[0]:  # the record has those of the first
+            sentences += size_invariance_remarks(PROTOCOLS[protocol], metrics or [])
         caveats: dict[str, list[str]] = {}
         for method in methods:
             if caveat := self.record.methods[method].caveats.get(dataset):

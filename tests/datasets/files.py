@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import tifffile
 from PIL import Image
+from scipy.io import savemat
 
 import salbench
 from salbench.datasets.opening import open_own
@@ -51,3 +52,14 @@ def opened(*map_folders, **options):
 
 def scores(maps="maps", **options):
     return salbench.evaluate(maps, **options).scores
+
+
+def save_cat2000(data_dir, shape=(48, 64)):
+    """Write two images in the layout of CAT2000."""
+    root = Path(data_dir, "cat2000", "trainSet")
+    (root / "FIXATIONLOCS" / "Art").mkdir(parents=True, exist_ok=True)
+    for index in range(2):
+        save(root / "Stimuli" / "Art" / f"{index}.jpg", np.zeros(shape, np.uint8))
+        points = np.zeros(shape, np.uint8)
+        points[[10, 20, 30], [20 + index, 40, 25]] = 1
+        savemat(root / "FIXATIONLOCS" / "Art" / f"{index}.mat", {"fixLocs": points})

@@ -10,7 +10,7 @@ from salbench.datasets.opening import open_standard
 from salbench.datasets.options import TruthOptions
 from salbench.datasets.sources import SOURCES
 from salbench.errors import InputError
-from tests.datasets.files import save
+from tests.datasets.files import save, save_cat2000
 from tests.metrics.scenes import mask
 
 
@@ -76,3 +76,18 @@ def test_a_data_set_without_an_address_says_where_to_put_it(tmp_path):
         fetch(SOURCES["hku-is"], tmp_path, print)
     with pytest.raises(InputError, match=where):
         open_standard("hku-is", tmp_path)
+
+
+def test_cat2000_has_the_sigma_of_the_benchmark(tmp_path):
+    """40 px is in `evaluation.py` of matthias-k/saliency-benchmarking 6d80c2d."""
+    save_cat2000(tmp_path, shape=(1080, 1920))
+    assert open_standard("cat2000", tmp_path).sigma == 40
+
+
+def test_duts_is_checked_against_its_recorded_digests():
+    """They are another project's record of the official archives."""
+    checksums = [SOURCES[name].archives[0].checksum for name in ("duts-te", "duts-tr")]
+    assert checksums == [
+        "sha256:d9905c33307e1d35c397604a701ed87f019acf060033076eec633f13a2eb8104",
+        "sha256:ce61e023c8f59d022b4d46981cf16813b83d089242e6489a45630d83962ea058",
+    ]

@@ -164,3 +164,11 @@ def test_a_data_set_and_its_truth_can_be_stored_and_sent():
     assert dataset.shared_files == ["t.csv"]
     truth = pickle.loads(pickle.dumps(open_truth(loaded)))("a")
     assert (truth.points.tolist(), truth.observers.tolist()) == ([[3, 4]], ["q"])
+
+
+def test_osies_points_are_rounded_as_by_its_authors():
+    """Their `computeFixationMaps.m` takes MATLAB's `round`, which gives 10, 11, 11 and 12."""
+    observer = {"fix_x": [10.4, 10.5, 10.9, 11.5], "fix_y": [1.2, 2.6, 3.0, 47.7]}
+    path = matlab("osie.mat", fixations=cells({"img": "0.jpg", "subjects": cells(observer)}))
+    gaze = gaze_of(path, images=folder("photos", [BINARY]))
+    assert (gaze.points + 1).tolist() == [[10, 1], [11, 3], [11, 3], [12, 48]]

@@ -122,7 +122,7 @@ def test_kappa_is_cohen_s_except_under_pysod():
     assert metrics.score("kappa", found, Mask(wanted), protocol="pysod") != pytest.approx(cohen)
 
 
-@given(shapes(), st.sampled_from(["zhai2021", "pysod", "cheng", "salmetric", "archer"]))
+@given(shapes(), st.sampled_from(["zhai2021", "pysod", "cheng", "salmetric", "archer", "si-sod"]))
 def test_any_pair_gets_finite_scores(pair, protocol):
     photo = np.dstack([pair[0] * np.uint8(200)] * 3)
     assert np.isfinite(list(scores([(*pair, photo)], NAMES, protocol).summary().values())).all()

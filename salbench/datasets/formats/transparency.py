@@ -87,10 +87,12 @@ def _follows_the_grey(grey: np.ndarray, alpha: np.ndarray, see_through: np.ndarr
     """Return whether a map's low values were made transparent, as for an overlay."""
     opaque = grey[~see_through]
     darkest, span = float(opaque.min()), float(opaque.max()) - float(opaque.min())
-    # The edge of the opaque part is then a contour line of the map, at its darkest level.
-    is_contour = grey[_rim(see_through)].mean() - darkest < span / 8
-    fading = grey[see_through & (alpha > 0)]
-    return bool(is_contour and (fading <= darkest).all())
+    fading = see_through & (alpha > 0)
+    behind = grey[fading] if fading.any() else grey[see_through]
+    if not _is_flat(behind):
+        return bool(span > 0 and behind.max() <= darkest)
+    # The hidden values were erased. But the opaque part of a map ends at its darkest level.
+    return bool(grey[_rim(see_through)].mean() - darkest < span / 8)
 
 
 def _rim(hidden: np.ndarray) -> np.ndarray:

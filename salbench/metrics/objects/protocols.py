@@ -1,5 +1,6 @@
 """The conventions on which the tools for salient objects differ, and each tool's choices."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -42,16 +43,19 @@ class ObjectProtocol(Protocol):
     si_f_curve: Literal["256 thresholds", "100 thresholds, counts + 1"] = "256 thresholds"
     si_f_regions: Literal["boxes", "bit codes"] = "boxes"
 
-    def describe_size_invariance(self) -> str:
-        """Return a sentence that says whose size-invariant metrics these are."""
-        conventions = {name: getattr(self, name) for name in _SI_SOD}
-        if conventions == _SI_SOD:
-            source = "their authors' program, SI-SOD"
-        elif conventions == {name: getattr(ObjectProtocol, name) for name in _SI_SOD}:
-            source = "PySODMetrics, not their authors' program"
-        else:
-            source = ", ".join(f"{name}={value!r}" for name, value in conventions.items())
-        return f"Under {self.name}, the size-invariant metrics follow {source}."
+
+def size_invariance_remarks(protocol: Protocol, metrics: Iterable[str]) -> list[str]:
+    """Return a sentence that says whose size-invariant metrics these are, if there are any."""
+    if not any(metric.startswith("si_") for metric in metrics):
+        return []
+    conventions = {name: getattr(protocol, name) for name in _SI_SOD}
+    if conventions == _SI_SOD:
+        source = "their authors' program, SI-SOD"
+    elif conventions == {name: getattr(ObjectProtocol, name) for name in _SI_SOD}:
+        source = "PySODMetrics, not their authors' program"
+    else:
+        source = ", ".join(f"{name}={value!r}" for name, value in conventions.items())
+    return [f"Under {protocol.name}, the size-invariant metrics follow {source}."]
 
 
 _ADAPTIVE = ("adaptive_f", "adaptive_precision", "adaptive_recall")

@@ -1,0 +1,156 @@
+"""`compare` refuses the scores of 0.2.0 that a correction has changed, and only those."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+import salbench
+from salbench.errors import InputError
+from salbench.regression.baseline import Baseline
+from tests.datasets.files import folder, save, save_cat2000
+from tests.metrics.scenes import mask, saliency
+
+MAP, MASK = saliency(1), mask(1)
+ONE_HOLE = np.full_like(MASK, 255)
+ONE_HOLE[0, 0] = 0
+MARGIN = np.pad(np.full((40, 56), 255, np.uint8), 4)
+
+
+@pytest.fixture(autouse=True)
+def _two_maps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder("maps", [MAP, saliency(2)])
+
+
+def evaluated(out="out", **options):
+    return salbench.evaluate("maps", out=out, report={"formats": []}, **options)
+
+
+def as_in_format_2(results):
+    """Return a baseline that describes the same files as 0.2.0 did, with the present scores."""
+    baseline = Baseline.of(results).model_dump() | {"salbench_baseline": 2}
+    for dataset in baseline["datasets"].values():
+        dataset["scored_in_format"] = 2
+        dataset["truth_digest"] = dataset.pop("former_truth_digest", "") or dataset["truth_digest"]
+        for method in dataset["methods"].values():
+            method["corrections"] = []
+    return save("old.json", json.dumps(baseline))
+
+
+def assert_refused(results, reason, **options):
+    old = as_in_format_2(results)
+    for sides in ((old, results), (results, old)):
+        with pytest.raises(InputError, match=reason):
+            salbench.compare(*sides, **options)
+    assert salbench.compare(results, results, **options).changes
+
+
+def assert_compares(results, **options):
+    assert salbench.compare(as_in_format_2(results), results, **options).changes
+
+
+def table(first):
+    rows = [f"{image},p,{first + k},{20 + 9 * k},{20 + image}" for image in (0, 1) for k in (0, 1)]
+    path = save("t.csv", "\n".join(["image,observer,order,x,y", *rows]))
+    return {"fixations": path, "size": "64x48"}
+
+
+def osie_file(x):
+    viewings = np.array([([x, 30], [20, 25])], [("fix_x", object), ("fix_y", object)])
+    images = [(f"{name}.jpg", viewings) for name in (0, 1)]
+    savemat("osie.mat", {"fixations": np.array(images, [("img", object), ("subjects", object)])})
+    return {"fixations": "osie.mat", "size": "64x48"}
+
+
+def cat2000():
+    save_cat2000("data")
+    shutil.rmtree("maps")
+    folder("maps/Art", [MAP, saliency(2)])
+    return {"dataset": "cat2000"}
+
+
+def test_a_map_that_is_now_read_as_grey():
+    folder("masks", [MASK, MASK])
+    save("maps/1.png", np.dstack([MAP, ONE_HOLE]))
+    assert_refused(evaluated(masks="masks"), "a map's alpha channel")
+    assert_compares(evaluated(masks="masks", map_channel="alpha"))
+    assert_compares(evaluated(masks="masks", limit=1))
+
+
+@pytest.mark.parametrize("planes", [[MAP, MAP], [MAP, MASK, MAP, MASK], [MAP, MAP * 0 + 255]])
+def test_maps_that_are_read_as_before(planes):
+    save("maps/1.png", np.dstack(planes))
+    assert_compares(evaluated(masks=folder("masks", [MASK, MASK])))
+
+
+def test_a_fit_and_a_blur_depend_on_their_folders_channel():
+    save("maps/1.png", np.dstack([MAP, ONE_HOLE]))
+    options = table(first=1)
+    assert_refused(evaluated(fit=True, **options), "alpha channel", methods=["maps+fit"])
+    config = save("blur.yaml", "own_methods: {maps: {maps: maps, parameters: {blur: 0.02}}}")
+    assert_refused(evaluated(config=config, **options), "alpha channel")
+
+
+def test_a_mask_that_is_now_read_as_grey():
+    folder("masks", [MASK, np.dstack([MASK, ONE_HOLE])])
+    assert_refused(evaluated(masks="masks"), "the ground truth's alpha channel")
+    assert_compares(evaluated(masks="masks", limit=1))
+
+
+def test_a_masks_channel_counts_only_where_it_changes_the_mask():
+    folder("masks", [MASK, np.dstack([MASK, MARGIN])])
+    grey = evaluated("grey", masks="masks", truth_channel="grey")
+    alpha = evaluated("alpha", masks="masks", truth_channel="alpha")
+    assert_compares(alpha)
+    with pytest.raises(InputError, match="other ground truth"):
+        salbench.compare(grey, alpha)
+
+    save("masks/1.png", MASK)
+    chosen = evaluated("grey", masks="masks", truth_channel="grey")
+    assert salbench.compare(as_in_format_2(evaluated(masks="masks")), chosen).changes
+
+
+def test_an_order_column_that_chooses_other_fixations_than_its_ranks():
+    assert_refused(evaluated(order="2-", **table(first=2)), "the table's own numbers")
+    assert_compares(evaluated(order="1-", **table(first=2)))
+    assert_compares(evaluated(**table(first=2)))
+    assert_compares(evaluated(order="2-", **table(first=0)))
+
+
+def test_points_that_rounding_moves():
+    assert_refused(evaluated(**osie_file(x=20.7)), "its authors round them")
+    assert_compares(evaluated(**osie_file(x=20.2)))
+
+
+def test_the_standard_osie_notes_its_rounding():
+    folder("data/osie/data/stimuli", [MAP, MAP], "{}.jpg")
+    Path("data/osie/data/eye").mkdir()
+    Path(osie_file(x=20.7)["fixations"]).rename("data/osie/data/eye/fixations.mat")
+    assert_refused(evaluated(dataset="osie"), "its authors round them")
+
+
+def test_the_sigma_of_cat2000_concerns_only_the_scores_of_its_densities():
+    options = cat2000()
+    results = evaluated(**options)
+    assert_refused(results, "cannot compare cc of .* sigma of 38 px")
+    assert_compares(results, metrics=["auc", "nss"])
+    assert_compares(evaluated(protocol="mit", **options))
+    assert_compares(evaluated(sigma=3, **options))
+
+
+def test_old_scores_at_the_new_sigma_compare():
+    options = cat2000()
+    old = as_in_format_2(evaluated(sigma=round(64 * 40 / 1920, 6), **options))
+    assert salbench.compare(old, evaluated(**options)).changes
+
+
+def test_a_correction_does_not_excuse_other_ground_truth():
+    options = cat2000()
+    old = as_in_format_2(evaluated(**options))
+    savemat("data/cat2000/trainSet/FIXATIONLOCS/Art/0.mat", {"fixLocs": np.eye(48, 64)})
+    with pytest.raises(InputError, match="other ground truth"):
+        salbench.compare(old, evaluated(**options), metrics=["nss"])
