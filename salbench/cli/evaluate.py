@@ -147,8 +147,9 @@ def _table(evaluations: dict[str, "Evaluation"]) -> str:
         f"{first.images} of {first.available}" if first.images < first.available else first.images
     )
     rows = [[f"protocol {first.protocol}", *columns], ["images", *[str(size)] * len(columns)]]
-    for metric in first.scores:
-        rows.append([metric, *(f"{each[metric]:.4f}" for each in columns.values())])
+    for metric in dict.fromkeys(name for each in columns.values() for name in each.scores):
+        values = (each.scores.get(metric) for each in columns.values())
+        rows.append([metric, *("" if value is None else f"{value:.4f}" for value in values)])
     return aligned(rows)
 
 

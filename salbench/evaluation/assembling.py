@@ -8,7 +8,12 @@ from dataclasses import dataclass, field
 
 from salbench.datasets.dataset import Dataset
 from salbench.errors import InputError
-from salbench.evaluation.corrections import CORRECTIONS
+from salbench.evaluation.corrections import (
+    CORRECTIONS,
+    FOLDS_BY_SUBFOLDER,
+    MAP_CHANNEL,
+    MEAN_DENSITY,
+)
 from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN
 from salbench.evaluation.evaluation import SPARE_MAPS, Evaluation
 from salbench.evaluation.layout import sequences_of
@@ -17,6 +22,7 @@ from salbench.evaluation.scoring import IS_DENSITY
 from salbench.metrics import Protocol, Scores
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.fixations.scores import on_scale, over_baseline
+from salbench.metrics.objects.protocols import size_invariance_remarks
 from salbench.metrics.scores import Statistics
 
 
@@ -32,6 +38,7 @@ class Facts:
     sigmas: tuple[float | None, float | None] | None = None
     missing: Sequence[str] = ()  # images that some method has no map of
     spare_maps: Mapping[str, int] = field(default_factory=dict)  # by method
+    corrections: Sequence[str] = ()  # of how the ground truth is read
 
     @classmethod
     def of(
@@ -50,6 +57,7 @@ class Facts:
             sigmas=(dataset.options.sigma_pixels, dataset.sigma) if is_blurred else None,
             missing=missing,
             spare_maps=spare_maps,
+            corrections=dataset.corrections_for(names),
         )
 
 
@@ -62,6 +70,7 @@ def assemble(
     """
     sequences = sequences_of(facts.names) if request.by_sequence else None
     any_density = any(each[IS_DENSITY].all() for each in statistics.values())
+    on_sauc = _notes_on_sauc(request, facts, statistics)
     evaluations = {}
     for method in statistics:
         related = _related_to_others(method, request, protocol, statistics, sequences)
@@ -78,9 +87,9 @@ def assemble(
             available=facts.available,
             missing=list(facts.missing),
             ignored={what: count for what, count in ignored.items() if count},
-            notes=_notes(request, facts, scores),
+            notes=[*_notes(request, facts, scores), *on_sauc],
             ig_baseline=_ig_baseline(request, scores, statistics),
-            corrections=[name for name in CORRECTIONS if name in related and related[name].any()],
+            corrections=_corrections(method, request, facts, statistics),
         )
     return evaluations
 
@@ -101,6 +110,44 @@ def _related_to_others(
         center, human = statistics[CENTER_FITTED], statistics[HUMAN]
         related = on_scale(related, center, human, protocol, sequences)
     return related
+
+
+def _corrections(
+    method: str, request: Request, facts: Facts, statistics: Mapping[str, Statistics]
+) -> list[str]:
+    """Return the names of the corrections that a method's scores depend on."""
+    own = statistics[method]
+    noted = {name for name in CORRECTIONS if name in own and own[name].any()}
+    # A fit is made from another method's files.
+    fitted_to = statistics.get(request.fits.get(method, ""), {})
+    if MAP_CHANNEL in fitted_to and fitted_to[MAP_CHANNEL].any():
+        noted.add(MAP_CHANNEL)
+    if _is_over_its_mean(method, request, statistics):
+        noted.add(MEAN_DENSITY)
+    if method in request.fits and request.units == "subfolders":
+        noted.add(FOLDS_BY_SUBFOLDER)
+    return sorted({*noted, *facts.corrections})
+
+
+def _is_over_its_mean(method: str, request: Request, statistics: Mapping[str, Statistics]) -> bool:
+    """Return whether a method's shuffled AUC divides its densities by their mean."""
+    own = statistics[method]
+    return method not in request.references and "sauc" in own and bool(own[IS_DENSITY].any())
+
+
+def _notes_on_sauc(
+    request: Request, facts: Facts, statistics: Mapping[str, Statistics]
+) -> list[str]:
+    """Say where a density's shuffled AUC is missing, or rests on a part of the data set."""
+    notes, count = [], len(facts.names)
+    densities = [each for each in statistics.values() if each[IS_DENSITY].any() and "roc" in each]
+    if request.metrics.only is None and any("sauc" not in each for each in densities):
+        notes.append("A density has no sauc without the model's mean density over several images.")
+    if count < facts.available and any(
+        _is_over_its_mean(m, request, statistics) for m in statistics
+    ):
+        notes.append(f"For sauc, a density is divided by its mean over only these {count} images.")
+    return notes
 
 
 def _metrics_to_report(
@@ -125,6 +172,7 @@ def _notes(request: Request, facts: Facts, scores: Scores) -> list[str]:
     notes = list(facts.notes)
     if facts.sigmas and isinstance(scores.protocol, FixationProtocol):
         notes.append(scores.protocol.describe_density(*facts.sigmas))
+    notes += size_invariance_remarks(scores.protocol, scores.metrics)
     if request.metrics.only is None:
         for metric in scores.left_out():
             notes.append(f"{metric} is absent: it cannot leave out void pixels.")

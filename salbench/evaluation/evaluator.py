@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from salbench.arrays import as_array, as_plane
+from salbench.cache.files import digest_bytes
 from salbench.datasets.activation import Activation, Reading, Returns
 from salbench.datasets.formats.masks import Scale, inversion_remarks, is_empty, stored_mask
 from salbench.errors import InputError, public_call
@@ -17,6 +18,7 @@ from salbench.evaluation.evaluation import Evaluation
 from salbench.evaluation.request import MetricChoice, Request
 from salbench.evaluation.scoring import Measurement, as_saliency, measure_map
 from salbench.metrics import Fixations, Mask, ModelDensity, Protocol, find_protocol, stack
+from salbench.metrics.fixations.model_density import MeanDensity
 from salbench.metrics.scores import Statistics, Truth, kind_of
 
 
@@ -27,6 +29,7 @@ class _Settings:
     void: float | None
     skip_empty: bool
     by_sequence: bool
+    mean_digest: str  # of the mean density, since arrays cannot be compared as settings
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,10 @@ class Evaluator:
     """Scores arrays or tensors as they come, keeping about 4 kB for each image and no pixels.
 
     It gives the scores and remarks that `evaluate` gives for the same arrays in files, and its
-    options mean the same. An evaluator can be pickled.
+    options mean the same. The one exception is a density's `sauc`. An evaluator cannot see the
+    maps to come, so that needs `mean_density`, the mean of the model's densities over the data set.
+
+    An evaluator can be pickled.
 
     >>> evaluator = Evaluator("pysod")
     >>> evaluator.add(np.eye(4), np.eye(4))
@@ -68,12 +74,15 @@ class Evaluator:
         void: float | None = None,
         skip_empty: bool = False,
         by_sequence: bool = False,
+        mean_density: Any = None,
     ) -> None:
         self._protocol = None if protocol is None else find_protocol(protocol)
         metrics = [metrics] if isinstance(metrics, str) else metrics
         chosen = MetricChoice(None if metrics is None else tuple(metrics))
         reading = Reading(activation, returns)
-        self._settings = _Settings(chosen, reading, void, skip_empty, by_sequence)
+        self._mean = None if mean_density is None else MeanDensity.of(mean_density)
+        mean_digest = digest_bytes(self._mean.values.tobytes()) if self._mean else ""
+        self._settings = _Settings(chosen, reading, void, skip_empty, by_sequence, mean_digest)
         self._images: list[_Image] = []
 
     def __len__(self) -> int:
@@ -193,6 +202,10 @@ class Evaluator:
         reading = self._settings.reading
         if not isinstance(saliency, ModelDensity):
             saliency = as_saliency(as_plane(saliency, "map", is_log=reading.is_log), reading, truth)
+        if self._mean:
+            if not isinstance(saliency, ModelDensity):
+                raise InputError('mean_density goes with densities; pass returns="density"')
+            saliency = saliency.with_mean(self._mean)
         return measure_map(saliency, truth, Measurement(protocol, self._settings.metrics))
 
 

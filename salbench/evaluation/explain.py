@@ -100,7 +100,8 @@ def explain(
     family = next((each for each in _FAMILIES[kind] if metric in each), (metric,))
 
     changes, measurements = zip(*_conventions(kind, family), strict=True)
-    truth_of, methods = open_truth(opened.dataset), list(opened.maps.values())
+    truth_of = open_truth(opened.dataset)
+    methods = list(opened.maps_to_score(truth_of, cores).values())
     (outcome,) = measure_methods(truth_of, names, methods, measurements, cores)
     values = {}
     for change, (protocol, metrics), statistics in zip(

@@ -1,6 +1,6 @@
 """Scoring folders of maps in memory, as `evaluate` does without `--out`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from salbench.datasets.opening import open_own, open_standard
 from salbench.datasets.options import TruthOptions
 from salbench.errors import InputError, refuse_unknown_keywords
 from salbench.evaluation.assembling import Facts, assemble
+from salbench.evaluation.averaging import mean_density_of
 from salbench.evaluation.densities.models import FittedModel, fit_model
 from salbench.evaluation.densities.names import FIT, REFERENCES, caveat_of
 from salbench.evaluation.evaluation import Evaluation
@@ -26,6 +27,7 @@ from salbench.evaluation.options import ScoringOptions
 from salbench.evaluation.request import (
     Request,
     check_names,
+    has_points,
     make_request,
     protocols_for,
     refuse_unmet,
@@ -41,6 +43,7 @@ from salbench.evaluation.scoring import (
 from salbench.evaluation.truth import open_truth
 from salbench.frozen import from_keywords
 from salbench.metrics import Protocol, find_protocol
+from salbench.metrics.scores import Truth
 
 _READING_KEYWORDS = [each.name for each in fields(TruthOptions)]
 _TRUTH_KEYWORDS = ["dataset", "by_sequence", *_READING_KEYWORDS]
@@ -67,6 +70,16 @@ class OpenedDataset:
     def facts(self) -> Facts:
         selection = self.selection
         return Facts.of(self.dataset, selection.names, selection.missing, selection.spare_maps)
+
+    def maps_to_score(self, truth_of: Callable[[str], Truth], cores: int) -> dict[str, MapFiles]:
+        """Return each method's maps. Densities get their mean, if shuffled AUC needs it."""
+        ready = dict(self.maps)
+        if has_points(self.dataset) and self.request.metrics.may_include_sauc:
+            for method, maps in self.maps.items():
+                if maps.hold_densities():
+                    mean = mean_density_of(maps.read, truth_of, self.selection.names, cores)
+                    ready[method] = replace(maps, mean_density=mean)
+        return ready
 
 
 class Folders:
@@ -114,8 +127,17 @@ class Folders:
         models: dict[str, FittedModel] = {}
         for method in request.fitted_methods:
             maps = opened.maps[request.fits[method]] if method in request.fits else None
-            models[method] = fit_model(method, truth_of, opened.dataset.names, names, maps)
-        methods: dict[str, Scorable] = {**opened.maps, **models}
+            models[method] = fit_model(
+                method,
+                truth_of,
+                opened.dataset.names,
+                names,
+                maps,
+                metrics=request.metrics,
+                units=request.units,
+                cores=cores,
+            )
+        methods: dict[str, Scorable] = {**opened.maps_to_score(truth_of, cores), **models}
         measurements = [Measurement(chosen, request.metrics)]
         outcomes = measure_methods(truth_of, names, list(methods.values()), measurements, cores)
         statistics = {
@@ -154,7 +176,7 @@ class Folders:
             ig_baseline=self.named.ig_baseline,
         )
         refuse_without_baseline(request, name, selection.maps)
-        reading = Reading(self.options.activation, self.options.returns)
+        reading = Reading(self.options.activation, self.options.returns, self.options.map_channel)
         maps = {method: MapFiles(files, reading) for method, files in selection.maps.items()}
         return OpenedDataset(dataset, selection, request, maps)
 

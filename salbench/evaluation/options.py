@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from salbench.datasets.options import Channel
 from salbench.frozen import Frozen, Location, Metavar
 
 
@@ -61,6 +62,9 @@ class ScoringOptions(Frozen):
         None,
         description="what intervals, tests and the folds of --fit resample; default: subfolders "
         "if there are five or more, as of video",
+    )
+    map_channel: Channel | None = Field(
+        None, description="for your folders of maps: what holds the map, in files with transparency"
     )
     fit: bool = Field(
         False,

@@ -5,6 +5,7 @@ Every route to scores asks this module, so they cannot decide differently.
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -31,13 +32,18 @@ class MetricChoice:
     only: tuple[str, ...] | None = None  # None stands for the protocol's own
     extra: tuple[str, ...] = ()
 
-    def to_measure(self, protocol: Protocol, truth: Truth) -> list[str]:
+    @property
+    def may_include_sauc(self) -> bool:
+        """Whether shuffled AUC is wanted. Every protocol for fixations has it among its own."""
+        return self.only is None or "sauc" in (*self.only, *self.extra)
+
+    def to_measure(self, protocol: Protocol, truth: Truth, saliency: Any = None) -> list[str]:
         """Return the metrics to measure on one image."""
         if self.only is not None:
             return [*self.only, *self.extra]
         # The likelihood is reported if any method turns out to be a density, and costs little.
         likelihood = [LIKELIHOOD] if isinstance(truth, Fixations) else []
-        return [*default_metrics(protocol, truth), *self.extra, *likelihood]
+        return [*default_metrics(protocol, truth, saliency), *self.extra, *likelihood]
 
 
 @dataclass(frozen=True)

@@ -43,5 +43,5 @@ def count_subfolders(images: Sequence[str]) -> int:
 def undecided_error(dataset: str, images: Sequence[str]) -> InputError:
     return InputError(
         f"the images of {dataset} lie in {count_subfolders(images)} subfolders; pass --units "
-        "images if those are categories of unrelated images, or --units subfolders if they are videos"
+        "images if those are categories of stills, or --units subfolders if they are videos"
     )

@@ -15,8 +15,9 @@ from salbench.cache.files import digest_bytes
 from salbench.datasets.dataset import Dataset
 from salbench.evaluation.densities.names import HUMAN
 from salbench.evaluation.layout import frames_by_sequence, sequence_of
-from salbench.evaluation.request import MetricChoice
+from salbench.evaluation.request import MetricChoice, has_points
 from salbench.evaluation.scoring import Measurement
+from salbench.evaluation.units import Units
 from salbench.metrics import PROTOCOLS
 from salbench.pipeline.plan import (
     FOR_A_KEY,
@@ -56,6 +57,7 @@ class ScoredMaps:
     method: PlannedMethod
     given: Files  # a folder's own files, if those are what is scored
     predict_jobs: list[str]  # whose manifests list the maps
+    average_job: str  # that finds their mean density; empty if none can be needed
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,13 @@ class PredictInputs:
 
 
 @dataclass(frozen=True)
+class AverageInputs:
+    names: list[str]
+    truth: GroundTruth
+    maps: ScoredMaps
+
+
+@dataclass(frozen=True)
 class ScoreInputs:
     scoring: Scoring
     maps: list[ScoredMaps]
@@ -103,6 +112,7 @@ class FitInputs:
     scoring: Scoring
     maps: ScoredMaps | None  # None for `center-fitted` and `human`
     fit_sigma: bool
+    units: Units | None  # of the folds
 
 
 @dataclass(frozen=True)
@@ -142,12 +152,22 @@ def scored_maps(plan: Plan, dataset: str, name: str, shards: Sequence[int]) -> S
         images = (image for shard in shards for image in planned.names_in(shard))
         given = {image: planned.given_maps[name][image] for image in images}
     jobs = [job_name("predict", dataset, name, shard) for shard in shards]
-    return ScoredMaps(dataset, name, method, given, jobs if has_predict_jobs(plan, method) else [])
+    if not has_predict_jobs(plan, method):
+        jobs = []
+    average_job = job_name("average", dataset, name) if has_average_job(planned, method) else ""
+    return ScoredMaps(dataset, name, method, given, jobs, average_job)
 
 
 def has_predict_jobs(plan: Plan, method: PlannedMethod) -> bool:
     """Return False for a folder of maps that is left where it is."""
     return plan.config.copy_maps or not method.scores_given_files
+
+
+def has_average_job(dataset: PlannedDataset, method: PlannedMethod) -> bool:
+    """Return whether a method's maps may be densities that shuffled AUC is wanted of."""
+    may_be_densities = method.choice.definition is not None and method.is_shown
+    wants_sauc = has_points(dataset.files) and dataset.request.metrics.may_include_sauc
+    return may_be_densities and wants_sauc
 
 
 def _check(plan: Plan, job: Job) -> CheckInputs:
@@ -169,6 +189,12 @@ def _predict(plan: Plan, job: Job) -> PredictInputs:
     return PredictInputs(use, plan.methods[job.dataset].get(use.method.derived_from))
 
 
+def _average(plan: Plan, job: Job) -> AverageInputs:
+    dataset = plan.datasets[job.dataset]
+    maps = scored_maps(plan, job.dataset, job.method, dataset.shards)
+    return AverageInputs(dataset.names, dataset.truth_of(dataset.names), maps)
+
+
 def _score(plan: Plan, job: Job) -> ScoreInputs:
     dataset = plan.datasets[job.dataset]
     shown = [name for name, method in plan.methods[job.dataset].items() if method.is_shown]
@@ -185,6 +211,7 @@ def _fit(plan: Plan, job: Job) -> FitInputs:
         _scoring(plan, dataset, dataset.names),
         scored_maps(plan, job.dataset, base, dataset.shards) if base else None,
         plan.fit_sigma and job.method == HUMAN,
+        dataset.request.units if base else None,
     )
 
 
@@ -245,6 +272,7 @@ _INPUTS: dict[Stage, Callable[[Plan, Job], Any]] = {
     "check": _check,
     "train": _train,
     "predict": _predict,
+    "average": _average,
     "score": _score,
     "fit": _fit,
     "time": _time,

@@ -22,7 +22,17 @@ from salbench.runs.originals import Originals
 from salbench.runs.record import SweepRecord
 
 Stage = Literal[
-    "check", "train", "predict", "score", "fit", "time", "bias", "stages", "collect", "report"
+    "check",
+    "train",
+    "predict",
+    "average",
+    "score",
+    "fit",
+    "time",
+    "bias",
+    "stages",
+    "collect",
+    "report",
 ]
 FOR_A_KEY = {"purpose": "key"}  # the context in which a job's inputs are serialised
 Stamps = dict[str, str]  # file -> its stamp
@@ -53,6 +63,7 @@ class PlannedDataset(Frozen):
     shard_starts: list[int]  # places in `names`
     digests: dict[str, str]  # of the photos and the ground truth that the run reads, by file
     context: str  # a digest of what else makes the ground truth what it is
+    former_context: str  # the same as 0.2.0 had it
     protocols: list[str]
     request: Request
     given_maps: dict[str, dict[str, PinnedFile]]  # method -> image -> file, for folders of maps

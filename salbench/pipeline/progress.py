@@ -12,6 +12,7 @@ from salbench.pipeline.run import Run
 # These are guesses. One for a map counts as much as GUESS_WEIGHT maps that were really timed.
 SECONDS_PER_JOB = {
     "train": 60,
+    "average": 1,
     "time": 1,
     "fit": 12,
     "bias": 2,
@@ -26,6 +27,7 @@ SETTLING = 20  # seconds over which the time left moves to a new estimate
 DOING = {
     "check": "checking",
     "train": "training",
+    "average": "averaging",
     "score": "scoring",
     "fit": "fitting",
     "time": "timing",

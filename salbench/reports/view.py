@@ -15,6 +15,7 @@ from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN
 from salbench.evaluation.units import count_subfolders
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.fixations.protocols import FixationProtocol
+from salbench.metrics.objects.protocols import size_invariance_remarks
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.reports import user_files
 from salbench.reports.labels import Label
@@ -283,6 +284,8 @@ class View:
         sentences += _describe_units(record)
         if "ig" in (metrics or []):
             sentences.append(f"IG is over {self.ig_baseline(dataset, protocol)}")
+        if protocol and protocol != record.protocols[0]:  # the record has those of the first
+            sentences += size_invariance_remarks(PROTOCOLS[protocol], metrics or [])
         caveats: dict[str, list[str]] = {}
         for method in methods:
             if caveat := self.record.methods[method].caveats.get(dataset):

@@ -45,6 +45,10 @@ class Scene:
     options: dict = field(default_factory=dict)  # that `Evaluator` takes too
 
     @property
+    def kind_of_data(self):
+        return "objects" if self.kind in MASK_KINDS else "fixations"
+
+    @property
     def map_kinds(self):
         return OBJECT_MAPS if self.kind in MASK_KINDS else GAZE_MAPS
 

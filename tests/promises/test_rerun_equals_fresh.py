@@ -56,7 +56,7 @@ class Edits(RuleBasedStateMachine):
         self.rng, self.numbers = np.random.default_rng(0), itertools.count(1)
         self.names = []
         self.dataset = {"images": "photos", "masks": "masks"}
-        self.config = {"timing_images": 0, "report": {"formats": []}}
+        self.config = {"timing_images": 0, "units": "images", "report": {"formats": []}}
         for sequence in "aab":
             self.add_an_image(sequence)
 
@@ -144,6 +144,7 @@ class Edits(RuleBasedStateMachine):
                 *({"shard_size": size} for size in (1, 2, 500)),
                 *({"protocols": {"objects": names}} for names in (["pysod"], ["cheng", "pysod"])),
                 *({"metrics": names} for names in (["mae", "iou"], None)),
+                *({"units": units} for units in ("subfolders", "images")),
                 *({"copy_maps": copies} for copies in (True, False)),
             ]
         )
@@ -185,7 +186,7 @@ class Edits(RuleBasedStateMachine):
         with chdir(self.folder):
             assert self.run("out") == self.run("fresh") == 0
             assert contents_of(Path("out")) == contents_of(Path("fresh"))
-            assert main(["compare", "fresh", "out", "--metrics", "mae"]) == 0
+            assert main(["compare", "fresh", "out"]) == 0
 
 
 @contextmanager

@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 
 import salbench
 from salbench.cli.main import main
+from salbench.datasets.activation import Reading
 from salbench.datasets.images import read_map
-from tests.promises.scenes import GAZE_KINDS, MASK_KINDS, NAMES, make_maps, make_scene, save
+from salbench.metrics import ModelDensity
+from tests.promises.scenes import GAZE_KINDS, MASK_KINDS, NAMES, SHAPE, make_maps, make_scene, save
 
 NO_FIGURES = {"formats": []}
 PROTOCOLS = {"objects": ["zhai2021", "pysod", "cheng"], "gaze": ["qian2013", "mit", "pysaliency"]}
@@ -29,6 +31,12 @@ def stored(image, file):
 
 
 def through_the_evaluator(scene, maps, **options):
+    """An evaluator cannot see the maps to come, so it is given the mean of densities."""
+    reading = Reading(options.get("activation"), options.get("returns"))
+    read = [reading.apply(values, scene.kind_of_data) for values in maps]
+    if read[0].is_density:
+        densities = [ModelDensity(each.values).at_size(SHAPE) for each in read]
+        options["mean_density"] = np.mean(densities, axis=0)
     evaluator = salbench.Evaluator(**scene.options, **options)
     evaluator.add_batch(maps, scene.truths, NAMES)
     return evaluator.result()
@@ -150,7 +158,7 @@ def test_the_commands_agree_on_several_methods(seed, options, missing):
             "photos",
             "--json",
         ]
-        command.append("--allow-missing")
+        command += ["--allow-missing", "--units", "images"]
         for name, value in options.items():
             command.append("--" + name.replace("_", "-"))
             if value is not True:
@@ -194,7 +202,8 @@ def test_remarks_are_shown_wherever_the_scores_are(tmp_path, monkeypatch, capsys
     for command in ("", "--out paper --no-figures", "--out paper --no-figures --json"):
         assert main(f"evaluate ours --masks masks {command}".split()) == 0
         texts.append("".join(capsys.readouterr()))
-    assert main(["baseline", "paper"]) == main(["compare", "paper", "baseline.json"]) == 0
+    assert main(["baseline", "paper"]) == 0
+    assert main(["compare", "paper", "baseline.json", "--units", "images"]) == 0
     texts.append(capsys.readouterr().out.replace("\\", ""))
     shutil.rmtree("ours")  # they are stored, and not found again
     assert main(["report", "paper"]) == 0

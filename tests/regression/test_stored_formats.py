@@ -56,7 +56,7 @@ def test_a_log_density_is_not_compared_with_its_scores_as_a_plain_map(tmp_path):
         make_maps(tmp_path / kind, kind, rng)
     folders = [tmp_path / "log-density", tmp_path / "float"]
     results = salbench.evaluate(
-        folders, out=tmp_path / "new", report={"formats": []}, **scene.paths
+        folders, out=tmp_path / "new", report={"formats": []}, units="images", **scene.paths
     )
     older = Baseline.of(results).model_dump() | {"salbench_baseline": 2}
     for dataset in older["datasets"].values():
@@ -65,5 +65,5 @@ def test_a_log_density_is_not_compared_with_its_scores_as_a_plain_map(tmp_path):
             del method["corrections"]
     (tmp_path / "old.json").write_text(json.dumps(older))
     with pytest.raises(salbench.InputError, match="scored a log-density as a plain map"):
-        salbench.compare(tmp_path / "old.json", results)
+        salbench.compare(tmp_path / "old.json", results, metrics=["cc"])
     assert_no_regression(tmp_path / "old.json", results, methods=["float"])

@@ -1,3 +1,19 @@
+rule average:
+    """A method's mean density, which shuffled AUC divides each of its densities by."""
+    input:
+        needs("average"),
+    output:
+        "jobs/average/{dataset}/{method}",
+    log:
+        "../logs/average/{dataset}/{method}.log",
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=minutes("average", seconds_per_map=0.1),
+    run:
+        salbench.execute(output, threads)
+
+
 rule score:
     """One shard, for all methods at once."""
     input:

@@ -11,13 +11,17 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from salbench.evaluation.averaging import mean_density_of
 from salbench.evaluation.densities.conversion import Conversion
 from salbench.evaluation.densities.fitting import CrossValidation, cross_validate
-from salbench.evaluation.densities.human import HumanModel
+from salbench.evaluation.densities.human import HumanModel, center_density
 from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN
+from salbench.evaluation.request import MetricChoice
 from salbench.evaluation.scoring import IS_DENSITY, MapFiles, Measurement, measure_map
+from salbench.evaluation.units import Units
 from salbench.metrics import Fixations, ModelDensity
 from salbench.metrics.fixations.center_bias import Smoothing
+from salbench.metrics.fixations.model_density import MeanDensity
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.scores import Statistics, Truth
 from salbench.threads import one_thread
@@ -53,7 +57,7 @@ class FittedModel:
 @dataclass
 class FittedCenter(FittedModel):
     def density(self, name: str, truth: Fixations) -> ModelDensity:
-        return ModelDensity(truth.center_bias)
+        return center_density(truth)
 
 
 @dataclass
@@ -80,9 +84,11 @@ class Human(FittedModel):
 class FittedMaps(FittedModel):
     maps: MapFiles
     fits: CrossValidation
+    mean_density: MeanDensity | None = None
 
     def density(self, name: str, truth: Fixations) -> ModelDensity:
-        return self.fits.density(name, self.maps.read(name, truth), truth)
+        density = self.fits.density(name, self.maps.read(name, truth), truth)
+        return density.with_mean(self.mean_density)
 
 
 def fit_model(
@@ -92,7 +98,10 @@ def fit_model(
     scored_images: Sequence[str],
     maps: MapFiles | None,
     *,
+    metrics: MetricChoice,
+    units: Units | None,
     fit_sigma: bool = False,
+    cores: int = 1,
 ) -> FittedModel:
     """Learn a reference method from all the images, or the fit of `maps` from the scored ones."""
     # SciPy brings a BLAS of its own, whose threads slow these small products fivefold. It must be
@@ -104,7 +113,12 @@ def fit_model(
 
     with one_thread():
         if maps:
-            return _fit_maps(maps, fixations_of)
+            fitted = _fit_maps(maps, fixations_of, by_subfolder=units == "subfolders")
+            if metrics.may_include_sauc:
+                fitted.mean_density = mean_density_of(
+                    fitted.density, truth_of, scored_images, cores
+                )
+            return fitted
         first = fixations_of(scored_images[0])
         if method == CENTER_FITTED:
             bandwidth, share, _ = first.center_smoothing
@@ -130,10 +144,15 @@ def restore_fit(values: dict[str, Any], maps: MapFiles) -> FittedMaps:
     return FittedMaps(len(folds), values, maps, CrossValidation(conversions, folds))
 
 
-def _fit_maps(maps: MapFiles, fixations_of: Callable[[str], Fixations]) -> FittedMaps:
+def _fit_maps(
+    maps: MapFiles, fixations_of: Callable[[str], Fixations], *, by_subfolder: bool
+) -> FittedMaps:
     """Turn a method's maps into densities. The values are the folds' medians, then each fold's."""
     fits = cross_validate(
-        list(maps.files), lambda name: maps.read(name, fixations_of(name)), fixations_of
+        list(maps.files),
+        lambda name: maps.read(name, fixations_of(name)),
+        fixations_of,
+        by_subfolder=by_subfolder,
     )
     folds = fits.conversions
     values = {

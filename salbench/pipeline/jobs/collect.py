@@ -31,6 +31,7 @@ class _Work:
 
     making: list[str]  # those that made its maps
     scoring: list[str]  # those that wrote its statistics, one file each
+    averaging: str = ""  # the one that found its mean density
 
 
 def run(plan: Plan, task: Task) -> None:
@@ -83,9 +84,8 @@ def _work_by_method(plan: Plan, name: str) -> dict[str, _Work]:
     score_jobs = [job_name("score", name, shard) for shard in dataset.shards]
     for method, planned in plan.methods[name].items():
         if planned.is_shown:
-            work[method] = _Work(
-                scored_maps(plan, name, method, dataset.shards).predict_jobs, score_jobs
-            )
+            maps = scored_maps(plan, name, method, dataset.shards)
+            work[method] = _Work(maps.predict_jobs, score_jobs, maps.average_job)
     for method in dataset.request.fitted_methods:
         fit_job = job_name("fit", name, method)
         work[method] = _Work([fit_job], [fit_job])
@@ -93,7 +93,8 @@ def _work_by_method(plan: Plan, name: str) -> dict[str, _Work]:
 
 
 def _first_failure(store: Store, method: str, work: _Work) -> str:
-    messages = (store.failures(job).get(method, "") for job in [*work.making, *work.scoring])
+    jobs = filter(None, [*work.making, work.averaging, *work.scoring])
+    messages = (store.failures(job).get(method, "") for job in jobs)
     return next(filter(None, messages), "")
 
 

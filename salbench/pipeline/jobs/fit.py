@@ -30,7 +30,17 @@ def run(inputs: FitInputs, task: Task) -> None:
     truth_of = open_truth(dataset)
     opened = open_maps(store, inputs.maps) if inputs.maps else None
     maps = opened.maps if opened else None
-    model = fit_model(job.method, truth_of, dataset.names, names, maps, fit_sigma=inputs.fit_sigma)
+    model = fit_model(
+        job.method,
+        truth_of,
+        dataset.names,
+        names,
+        maps,
+        metrics=scoring.metrics,
+        units=inputs.units,
+        fit_sigma=inputs.fit_sigma,
+        cores=task.cores,
+    )
 
     pictures = pictures_of(store, job.dataset, job.method)
     with one_thread():

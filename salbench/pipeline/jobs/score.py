@@ -1,5 +1,6 @@
 """Measure one shard for all methods at once, so that the work on the ground truth is shared."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from salbench.errors import InputError
 from salbench.evaluation.scoring import measure_methods
 from salbench.evaluation.truth import open_truth
 from salbench.pipeline.job_inputs import ScoreInputs, Scoring, digest_of_inputs
+from salbench.pipeline.jobs.average import digest_of_mean, with_stored_mean
 from salbench.pipeline.jobs.maps import OpenedMaps, open_maps
 from salbench.pipeline.jobs.statistics import key_of_statistics, write_statistics
 from salbench.pipeline.task import Task
@@ -24,17 +26,17 @@ def run(inputs: ScoreInputs, task: Task) -> None:
     task.check_code_unchanged(scoring.code)
     paths, unscored = [], []
     for scored in inputs.maps:
-        if any(map(store.failures, scored.predict_jobs)):
+        if any(map(store.failures, filter(None, [*scored.predict_jobs, scored.average_job]))):
             continue
         opened = open_maps(store, scored)
         path = store.statistics(scored.dataset, scored.name, task.job.shard)
         paths.append(path)
         # The key is made of the maps themselves, so an edit that changes none needs no new scores.
-        maps = opened.maps
-        key = digest_of_inputs(
-            [scoring, [*opened.digests.values()], maps.reading, maps.photo_shapes]
-        )
+        maps, digests = opened.maps, [*opened.digests.values(), digest_of_mean(store, scored)]
+        how_to_read = maps.reading, maps.photo_shapes, sorted(maps.from_corrected_files)
+        key = digest_of_inputs([scoring, digests, how_to_read])
         if task.is_forced or key_of_statistics(path) != key:
+            opened = replace(opened, maps=with_stored_mean(store, scored, maps))
             unscored.append(_Unscored(scored.name, opened, path, key))
     task.finish(paths, failures=_measure(scoring, unscored, task) if unscored else {})
 

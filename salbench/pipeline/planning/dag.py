@@ -7,7 +7,12 @@ from salbench.algorithms.catalogue import METHODS
 from salbench.cache.files import DigestCache, digest
 from salbench.cache.fingerprints import PACKAGE
 from salbench.evaluation.request import has_points
-from salbench.pipeline.job_inputs import digest_of_inputs, has_predict_jobs, inputs_of
+from salbench.pipeline.job_inputs import (
+    digest_of_inputs,
+    has_average_job,
+    has_predict_jobs,
+    inputs_of,
+)
 from salbench.pipeline.plan import Job, Plan, Stage, job_name
 from salbench.runs.machine import versions
 
@@ -51,11 +56,18 @@ class Dag:
         in_order = sorted(methods, key=lambda method: bool(methods[method].derived_from))
         predicted = [method for method in in_order if has_predict_jobs(plan, methods[method])]
         made: dict[str, list[str]] = {method: [] for method in methods}
-        for shard in dataset.shards if methods else ():
+        shards = dataset.shards if methods else range(0)
+        for shard in shards:
             for method in predicted:
                 made[method].append(self._add_prediction(name, method, shard))
+        averages = [
+            self._add("average", needs=made[method], dataset=name, method=method)
+            for method in methods
+            if has_average_job(dataset, methods[method])
+        ]
+        for shard in shards:
             needs = [made[method][shard] for method in predicted if methods[method].is_shown]
-            collected.append(self._add("score", needs=needs, dataset=name, shard=shard))
+            collected.append(self._add("score", needs=needs + averages, dataset=name, shard=shard))
 
         for method in dataset.request.fitted_methods:
             needs = made.get(dataset.request.fits.get(method, ""), [])
