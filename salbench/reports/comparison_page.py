@@ -1,6 +1,5 @@
 """A comparison as one HTML page, with the images that got most worse and most better."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,10 @@ import numpy as np
 from salbench.metrics.catalogue import METRICS
 from salbench.regression.comparison import Comparison, MethodChange, MetricChange
 from salbench.reports import comparison as words
+from salbench.reports.images import VOID_NOTE
 from salbench.reports.page.gallery import MOST_BYTES, fixation_list, score_text
 from salbench.reports.page.templating import fill
-from salbench.reports.page.thumbnails import thumbnails
+from salbench.reports.page.thumbnails import Thumbnails, thumbnails
 from salbench.runs.results import Cell, Results
 
 IMAGES_EACH_WAY = 6
@@ -25,8 +25,15 @@ class Card(NamedTuple):
     caption: str
     base: str
     new: str
-    pictures: Mapping[str, str | None]
+    small: Thumbnails
     fixations: list[list[float]]
+
+    @property
+    def pictures(self) -> dict[str, str | None]:
+        """The pictures that the card shows, by their labels."""
+        base, new = self.small.maps
+        photo = {"photograph": self.small.photo} if self.small.photo else {}
+        return {**photo, "ground truth": self.small.truth, "base": base, "new": new}
 
 
 def to_html(comparison: Comparison) -> str:
@@ -42,6 +49,7 @@ def to_html(comparison: Comparison) -> str:
         scripts=["comparison"],
         comparison=comparison,
         words=words,
+        void_note=VOID_NOTE,
         changed=[(change, _galleries(change, runs, count, most_bytes)) for change in changed],
     )
 
@@ -69,15 +77,7 @@ def _galleries(
 
     def card(index: int) -> Card:
         image, dataset = change.images[index], change.dataset
-        pictures = {
-            "photograph": source.photo(dataset, image),
-            "ground truth": source.truth_picture(dataset, image),
-            "base": runs[0].map_picture(dataset, change.base_method, image) if runs[0] else None,
-            "new": runs[1].map_picture(dataset, change.new_method, image) if runs[1] else None,
-        }
-        if pictures["photograph"] is None:
-            del pictures["photograph"]
-        small = thumbnails(list(pictures.values()), most_bytes=most_bytes)
+        small = _thumbnails(change, runs, image, ranked.protocol, most_bytes)
         old, now = score_text(base[index], 4), score_text(new[index], 4)
         caption = {
             (True, True): f"{label} {old} → {now} ({new[index] - base[index]:+.4f})",
@@ -87,8 +87,7 @@ def _galleries(
         }[old != "–", now != "–"]
         kind = source.record.datasets[dataset].kind
         sides = f"{label} {old}", f"{label} {now}"
-        named = dict(zip(pictures, small, strict=True))
-        return Card(image, kind, caption, *sides, named, fixation_list(source, dataset, image))
+        return Card(image, kind, caption, *sides, small, fixation_list(source, dataset, image))
 
     return {
         f"Largest {word} in {label}": [
@@ -98,6 +97,24 @@ def _galleries(
         ]
         for word, sign in (("losses", -1), ("gains", 1))
     }
+
+
+def _thumbnails(
+    change: MethodChange, runs: Runs, image: str, protocol: str, most_bytes: int
+) -> Thumbnails:
+    """Return an image's pictures, with both maps as `protocol` scored them."""
+    dataset = change.dataset
+    photo, truth = None, None
+    # Both runs have the same data, but the files of one may have gone.
+    for run in filter(None, reversed(runs)):
+        truth = truth or run.scored_truth(dataset, image, protocol)
+        if photo is None:
+            photo = run.photo(dataset, image)
+    maps = [
+        run.scored_map(dataset, method, image, truth) if run else None
+        for run, method in zip(runs, (change.base_method, change.new_method), strict=True)
+    ]
+    return thumbnails(photo, truth, maps, most_bytes=most_bytes)
 
 
 def _own_scores(change: MethodChange, metric: MetricChange, runs: Runs) -> np.ndarray:

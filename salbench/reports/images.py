@@ -1,4 +1,4 @@
-"""Which images to show, and reading their maps."""
+"""Which images to show, and pictures of their maps."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,10 @@ import numpy as np
 from salbench.evaluation.densities.names import FIT
 from salbench.reports.view import CEILING, View, higher_is_better, metric_label
 from salbench.runs.results import Results
+from salbench.runs.scored_pictures import ScoredMap, ScoredTruth
 
+VOID_COLOUR = (150, 60, 160)  # `overlay.js` and `pictures.css` have it too
+VOID_NOTE = "Purple pixels are void, and are not scored."
 _RANKED_BY = ("mae", "auc", "auc_judd", "nss")
 _MOST_DOTS = 400
 
@@ -71,9 +74,30 @@ def _gains_sentence(method: str, metric: str, gains: np.ndarray) -> str:
     return sentence
 
 
-def stored_map(view: View, dataset: str, method: str, image: str) -> np.ndarray | None:
-    """8-bit grey, or None if the file has gone."""
-    return view.results.map_picture(dataset, method, image)
+def maps_and_truth(
+    view: View, dataset: str, image: str, methods: list[str]
+) -> list[np.ndarray | None]:
+    """Return pictures of these methods' maps of an image, and last that of its ground truth."""
+    truth = view.results.scored_truth(dataset, image)
+    maps = [view.results.scored_map(dataset, method, image, truth) for method in methods]
+    return [*map(picture_of, maps), picture_of(truth)]
+
+
+def picture_of(scored: ScoredMap | ScoredTruth | None) -> np.ndarray | None:
+    """Return a map or a ground truth in grey, with any void pixels in purple."""
+    if scored is None:
+        return None
+    void = scored.void
+    if void is None:
+        return scored.grey
+    picture = as_rgb(scored.grey)
+    picture[void] = VOID_COLOUR
+    return picture
+
+
+def void_note(view: View, dataset: str) -> str:
+    """Return the sentence that explains void pixels, or "" if the data set has none."""
+    return VOID_NOTE if view.results.has_void(dataset) else ""
 
 
 def _merit(view: View, dataset: str, method: str, metric: str) -> np.ndarray:

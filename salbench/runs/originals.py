@@ -1,9 +1,8 @@
-"""Where a run's input files are, and pictures of them for as long as they stay the same."""
+"""Where a run's input files are, and their content for as long as they stay the same."""
 
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
@@ -17,6 +16,7 @@ from salbench.errors import InputError
 from salbench.evaluation.truth import open_truth
 from salbench.frozen import Frozen
 from salbench.metrics import Fixations
+from salbench.metrics.scores import Truth
 from salbench.runs.record import DatasetRecord
 
 
@@ -59,30 +59,23 @@ class Originals(Frozen):
         is_unchanged = digest_file(self.files.images[name]) == known
         return self.files.read_photo(name) if is_unchanged else None
 
-    def truth_picture(self, name: str) -> np.ndarray | None:
-        if self.files.kind == "objects":
-            return self.files.read_mask(name) if self._has_same_truth(name) else None
-        truth = self._gaze(name)
-        if truth is None:
-            return None
-        return to_8_bits(unit(truth.sketch() if isinstance(truth, Fixations) else truth.values))
-
-    def fixations(self, name: str) -> np.ndarray | None:
-        truth = self._gaze(name)
-        return (truth.points + 0.5) / truth.shape[::-1] if isinstance(truth, Fixations) else None
-
-    def _gaze(self, name: str) -> Any:
+    def truth(self, name: str) -> Truth | None:
+        """Return the ground truth as the metrics take it, or None if it has gone or changed."""
         try:
             return self._truth_of(name) if self._has_same_truth(name) else None
         except InputError:  # another of the data set's files has gone
             return None
+
+    def fixations(self, name: str) -> np.ndarray | None:
+        truth = self.truth(name)
+        return (truth.points + 0.5) / truth.shape[::-1] if isinstance(truth, Fixations) else None
 
     def _has_same_truth(self, name: str) -> bool:
         known = self.truth_digests[self.names.index(name)]
         return digest_file(self.files.truth_files[name]) == known
 
     @cached_property
-    def _truth_of(self) -> Callable[[str], Any]:
+    def _truth_of(self) -> Callable[[str], Truth]:
         return open_truth(self.files)
 
 

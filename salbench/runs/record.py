@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from salbench.datasets.activation import Activation
+from salbench.datasets.activation import Activation, Reading
 from salbench.errors import InputError
 from salbench.evaluation.evaluation import Count
 from salbench.frozen import Frozen
@@ -72,6 +72,16 @@ class MethodRecord(Frozen):
     key: str  # a digest of the code, parameters, seed and learned data
 
 
+class MapSource(Frozen):
+    """Which files of one method were scored on one data set, and how they were read."""
+
+    reading: Reading = Reading()
+    version: str = ""  # the key of the journal that holds a function's exact values
+    # Each file's 32-bit digest in hexadecimal, with spaces between them. It is empty if the files
+    # are those that `results/maps.npz` has the digests of.
+    digests: str = ""
+
+
 class SweepRecord(Frozen):
     base: str
     points: dict[str, dict[str, Any]]  # method name -> the values of the swept parameters
@@ -112,6 +122,7 @@ class RunRecord(Frozen):
     versions: dict[str, str]
     datasets: dict[str, DatasetRecord]
     methods: dict[str, MethodRecord]
+    map_sources: dict[str, dict[str, MapSource]] = {}  # by data set, then by method
     sweeps: dict[str, SweepRecord] = {}
     timings: list[Timing] = []
     failures: list[Failure] = []  # these pairs have no scores

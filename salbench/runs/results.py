@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from salbench.cache.files import DAMAGED, digest_as_number, digest_file, read_arrays
+from salbench.cache.files import DAMAGED, read_arrays
+from salbench.cache.store import Store
 from salbench.datasets.activation import Reading
 from salbench.errors import InputError, public_call
+from salbench.metrics import PROTOCOLS
 from salbench.runs import frames, stored
 from salbench.runs.estimates import Arrays
 from salbench.runs.originals import Originals, picture_of_map, read_originals
+from salbench.runs.scored_pictures import ScoredMap, ScoredTruth
 from salbench.runs.scores import RunScores
+from salbench.runs.stand_ins import stand_in
 from salbench.runs.stored import Cell
+from salbench.runs.stored_map import StoredMap
 from salbench.runs.unfinished import is_unfinished
 
 if TYPE_CHECKING:
@@ -79,18 +84,16 @@ class Results(RunScores):
 
     def map_path(self, dataset: str, method: str, image: str) -> Path:
         """Return the file of a map: the run's own, or else the one that `evaluate` was given."""
-        path = self.folder / "maps" / dataset / method / f"{image}.png"
-        originals = self._originals.get(dataset)
-        given = originals.given_map(method, image) if originals else None
-        # An earlier request may have left a picture under the same name.
-        if given and not self._is_the_scored_map(path, dataset, method, image):
-            return given
-        return path
+        return self._stored_map(dataset, method, image).path
 
     def map_picture(self, dataset: str, method: str, image: str) -> np.ndarray | None:
-        """Return a map as 8-bit grey, or None if its file has gone or changed since the run."""
-        path = self.map_path(dataset, method, image)
-        if not self._is_the_scored_map(path, dataset, method, image):
+        """Return the file of a map as 8-bit grey, or None if it has gone or changed since the run.
+
+        It is neither resized nor scaled. To show a map, use `scored_map`.
+        """
+        stored_map = self._stored_map(dataset, method, image)
+        path = stored_map.path
+        if not stored_map.is_unchanged(path):
             return None
         return picture_of_map(path, Reading(self.record.methods[method].activation))
 
@@ -103,8 +106,39 @@ class Results(RunScores):
         return self._originals[dataset].photo(image) if dataset in self._originals else None
 
     def truth_picture(self, dataset: str, image: str) -> np.ndarray | None:
-        """Return the mask or the fixation density as 8-bit grey, or None as for `photo`."""
-        return self._originals[dataset].truth_picture(image) if dataset in self._originals else None
+        """Return the scored mask or fixation density as 8-bit grey, or None as for `photo`."""
+        truth = self.scored_truth(dataset, image)
+        return truth.grey if truth else None
+
+    def scored_truth(
+        self, dataset: str, image: str, protocol: str | None = None
+    ) -> ScoredTruth | None:
+        """Return the ground truth under a protocol (the main one), or None as for `photo`."""
+        truth = self._originals[dataset].truth(image) if dataset in self._originals else None
+        if truth is None:
+            return None
+        return ScoredTruth(truth, PROTOCOLS[protocol or self.record.datasets[dataset].protocols[0]])
+
+    def scored_map(
+        self, dataset: str, method: str, image: str, truth: ScoredTruth | None
+    ) -> ScoredMap | None:
+        """Return a map as it was scored against `truth`, or None if that cannot be known now."""
+        if truth is None:
+            return None
+        stored_map = self._stored_map(dataset, method, image)
+        if scored := stored_map.scored_file():
+            return ScoredMap(scored.read(image, truth.truth), truth)
+        other = stored_map.other_file()
+        if other is None:
+            return None
+        index = self.record.datasets[dataset].images.index(image)
+        own = self.own.get(Cell(dataset, method, truth.protocol.name), {})
+        return stand_in(other, image, truth, {metric: own[metric][index] for metric in own})
+
+    def has_void(self, dataset: str) -> bool:
+        """Return whether the data set's masks were read with a value for void pixels."""
+        originals = self._originals.get(dataset)
+        return originals is not None and originals.files.options.void is not None
 
     def fixations(self, dataset: str, image: str) -> np.ndarray | None:
         """Return the fixations as (n, 2) fractions of the sides, or None as for `photo`."""
@@ -148,11 +182,14 @@ class Results(RunScores):
         table = pd.DataFrame.from_dict(rows, orient="index")
         return table.to_html(na_rep="", float_format="{:.4f}".format, max_rows=60)
 
-    def _is_the_scored_map(self, path: Path, dataset: str, method: str, image: str) -> bool:
-        if f"{dataset}/{method}" not in self.digests:
-            return path.is_file()
-        index = self.record.datasets[dataset].images.index(image)
-        return digest_as_number(digest_file(path)) == int(self.map_digests(dataset, method)[index])
+    def _stored_map(self, dataset: str, method: str, image: str) -> StoredMap:
+        originals = self._originals.get(dataset)
+        given = originals.given_map(method, image) if originals else None
+        digest = None
+        if f"{dataset}/{method}" in self.digests:
+            index = self.record.datasets[dataset].images.index(image)
+            digest = int(self.map_digests(dataset, method)[index])
+        return StoredMap(Store(self.folder), self.record, dataset, method, image, given, digest)
 
     @cached_property
     def _originals(self) -> dict[str, Originals]:

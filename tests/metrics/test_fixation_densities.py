@@ -189,12 +189,6 @@ def test_a_value_that_is_not_finite_is_refused_wherever_it_is(flaws, start, grou
         metrics.Density(values)
 
 
-def test_a_sketch_looks_like_the_density():
-    truth = Fixations(points(0), SHAPE, sigma=3, weights=np.arange(9))
-    sketch = truth.sketch()
-    np.testing.assert_allclose(sketch / sketch.sum(), truth.density, atol=1e-6)
-
-
 def test_contrast_is_the_grey_at_fixations_minus_the_grey_elsewhere():
     values = np.array([[255, 51, 0], [0, 102, 51]], np.uint8)
     found = metrics.contrast(values, Fixations([[0, 0], [1, 1]], (2, 3)))

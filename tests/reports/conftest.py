@@ -9,11 +9,13 @@ import pytest
 from salbench.algorithms.catalogue import METHODS
 from salbench.cache.files import digest_file
 from salbench.datasets.images import write_map
+from salbench.metrics import Density, Mask
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.regression.baseline import Baseline
 from salbench.runs import stored
-from salbench.runs.record import DatasetRecord, MethodRecord, RunRecord, Timing
+from salbench.runs.record import DatasetRecord, MapSource, MethodRecord, RunRecord, Timing
 from salbench.runs.results import Cell, Results
+from salbench.runs.scored_pictures import ScoredTruth
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,11 @@ class MadeUpResults(Results):
     def photo(self, dataset, image):
         return np.full((30, 40, 3), (200, 120, 40), np.uint8)
 
-    def truth_picture(self, dataset, image):
-        return np.pad(np.full((10, 20), 255, np.uint8), 10)
+    def scored_truth(self, dataset, image, protocol=None):
+        record = self.record.datasets[dataset]
+        box = np.pad(np.full((10, 20), 255, np.uint8), 10)
+        truth = Mask(box) if record.kind == "objects" else Density(box)
+        return ScoredTruth(truth, PROTOCOLS[protocol or record.protocols[0]])
 
     def fixations(self, dataset, image):
         return np.array([[0.25, 0.5], [0.8, 0.2]])
@@ -77,6 +82,7 @@ def made_up(
         **defaults | record,
         versions={"salbench": "0.1.0"},
         datasets=described,
+        map_sources={name: dict.fromkeys(listed, MapSource()) for name, listed in runs.items()},
         methods={name: _method(name, (methods or {}).get(name, {})) for name in everyone},
     )
     own = {cell: {m: v.copy() for m, v in scores.items()} for cell, scores in per_image.items()}
@@ -135,6 +141,7 @@ def sides(make_results, tmp_path, monkeypatch):
     """Max F falls by 0.05, and MAE rises by 0.02. Max F's terms are not the images' own scores."""
     mine = Cell("sod", "mine", "zhai2021")
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(Results, "scored_truth", MadeUpResults.scored_truth)
     for side, worse in (("base", 0), ("new", 1)):
         means = {("sod", "mine", "max_f"): 0.8 - 0.05 * worse}
         made = make_results(tmp_path / side, {"sod": ["mine", "gs"]}, means=means)

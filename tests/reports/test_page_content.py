@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from salbench.metrics import PROTOCOLS, Mask
 from salbench.reports.page import gallery, provenance
 from salbench.reports.page.gallery import Gallery
 from salbench.reports.page.templating import home_pattern
@@ -17,6 +18,7 @@ from salbench.reports.page.thumbnails import thumbnails
 from salbench.reports.render import render
 from salbench.reports.view import View
 from salbench.runs.record import Failure, ReportSettings, SweepRecord
+from salbench.runs.scored_pictures import ScoredMap, ScoredTruth
 
 
 def rendered(results, **settings):
@@ -100,10 +102,16 @@ def test_the_gallery_keeps_to_its_room_but_always_has_the_worst(make_results, me
 
 
 def test_pictures_that_compress_badly_shrink_to_their_share():
-    noise = list(np.random.default_rng(0).integers(0, 256, (4, 600, 800), np.uint8))
-    free, tight = (thumbnails([*noise, None], most_bytes=most) for most in (10**7, 30_000))
-    assert sum(map(len, tight[:4])) <= 30_000 * 4 / 3 + 100 < sum(map(len, free[:4]))
-    assert tight[4] is None
+    photo, mask, *noise = np.random.default_rng(0).integers(0, 256, (4, 600, 800), np.uint8)
+    truth = ScoredTruth(Mask(mask), PROTOCOLS["zhai2021"])
+    maps = [*(ScoredMap(each, truth) for each in noise), None]
+    free, tight = (thumbnails(photo, truth, maps, most_bytes=most) for most in (10**7, 30_000))
+
+    def size(small):
+        return sum(map(len, [small.photo, small.truth, *small.maps[:2], *small.errors[:2]]))
+
+    assert size(tight) <= 30_000 * 4 / 3 + 200 < size(free)
+    assert tight.maps[2] is None and tight.errors[2] is None
 
 
 def test_a_home_directory_that_is_a_link_is_hidden_too(make_results, tmp_path, monkeypatch):

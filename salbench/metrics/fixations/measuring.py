@@ -30,8 +30,12 @@ def measure_fixations(
     metrics: Collection[str],
 ) -> dict[str, np.ndarray]:
     """Each metric's value. An image without fixations gets chance or 0, and weighs nothing."""
+    return scorer_of(saliency, truth, protocol).measure(metrics)
+
+
+def scorer_of(saliency: Any, truth: Fixations | Density, protocol: FixationProtocol) -> "MapScorer":
     scorer = DensityScorer if isinstance(saliency, ModelDensity) else MapScorer
-    return scorer(saliency, truth, protocol).measure(metrics)
+    return scorer(saliency, truth, protocol)
 
 
 class MapScorer:

@@ -259,14 +259,6 @@ class Fixations:
         """The blurred map; uniform if there are no fixations."""
         return self.blurred() if len(self.pixels) else Density(np.ones(self.shape))
 
-    def sketch(self) -> np.ndarray:
-        """The density on any scale, for a picture: it spares the time of loading Numba."""
-        if self._given is not None:
-            return self._given.values
-        counts = np.bincount(self.pixels, self.weights, self.shape[0] * self.shape[1])
-        plane = counts.reshape(self.shape).astype(np.float32)
-        return cv2.GaussianBlur(plane, (0, 0), self.sigma, borderType=cv2.BORDER_CONSTANT)
-
     def blurred(self, border: Border = "zero", *, count_repeats: bool = True) -> Density:
         """The density, with the given rule for what lies beyond the border."""
         return self._density(Blur(self.sigma, border), count_repeats)

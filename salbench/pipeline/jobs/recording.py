@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from salbench.algorithms import learned
 from salbench.algorithms.catalogue import METHODS
-from salbench.cache.files import digest
+from salbench.cache.files import digest, digest_as_number
 from salbench.cache.store import Store
 from salbench.evaluation.densities.names import FIT, REFERENCES, caveat_of
 from salbench.evaluation.evaluation import Evaluation
@@ -13,12 +13,14 @@ from salbench.evaluation.layout import same_name
 from salbench.metrics import PROTOCOLS
 from salbench.neural.catalogue import HEADS
 from salbench.neural.catalogue import METHODS as PACKAGED
+from salbench.pipeline.job_inputs import scored_maps
+from salbench.pipeline.jobs.maps import open_maps
 from salbench.pipeline.plan import Plan, PlannedMethod, Training, job_name
 from salbench.pipeline.task import Task
 from salbench.prediction.choice import Choice
 from salbench.runs.machine import describe_machine, versions
 from salbench.runs.originals import Originals
-from salbench.runs.record import DatasetRecord, Failure, MethodRecord, RunRecord, Timing
+from salbench.runs.record import DatasetRecord, Failure, MapSource, MethodRecord, RunRecord, Timing
 
 
 def describe_run(
@@ -42,6 +44,7 @@ def describe_run(
         versions=versions(),
         datasets=datasets,
         methods=_describe_methods(plan, store),
+        map_sources={name: _map_sources(plan, store, name, failures) for name in datasets},
         sweeps=plan.sweeps,
         timings=timings,
         failures=failures,
@@ -81,6 +84,29 @@ def describe_dataset(
         images_digest=originals.digest_of_images,
         truth_digest=originals.digest_of_truth,
     )
+
+
+def _map_sources(
+    plan: Plan, store: Store, name: str, failures: list[Failure]
+) -> dict[str, MapSource]:
+    """Describe the files that were scored on a data set, so that pictures can be made of them."""
+    dataset, sources = plan.datasets[name], {}
+    failed = {failure.method for failure in failures if failure.dataset == name}
+    for method, planned in plan.methods[name].items():
+        if not planned.is_shown or method in failed:
+            continue
+        scored = scored_maps(plan, name, method, dataset.shards)
+        opened = open_maps(store, scored)
+        digests = []
+        is_copied_folder = planned.scores_given_files and bool(scored.predict_jobs)
+        if planned.choice.is_code or is_copied_folder:
+            digests = [opened.digests[str(opened.maps.files[image])] for image in dataset.names]
+        sources[method] = MapSource(
+            reading=opened.maps.reading,
+            version=planned.key if planned.choice.is_code else "",
+            digests=" ".join(f"{digest_as_number(each):08x}" for each in digests),
+        )
+    return sources
 
 
 def _describe_methods(plan: Plan, store: Store) -> dict[str, MethodRecord]:

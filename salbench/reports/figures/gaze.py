@@ -62,8 +62,7 @@ def heat_maps(
     methods, (names, _) = _heated(view, dataset), images.samples(view, dataset, count)
     strips: list[list[pictures.Picture]] = []
     for name in names:
-        maps = [images.stored_map(view, dataset, method, name) for method in methods]
-        maps.append(view.results.truth_picture(dataset, name))
+        maps = images.maps_and_truth(view, dataset, name, methods)
         strips.append(_heat_strip(view, dataset, name, maps))
     labels = [
         "Fixations",
@@ -97,7 +96,7 @@ def losses(
     names = [view.record.datasets[dataset].images[index] for index in worst]
     strips: list[list[pictures.Picture]] = []
     for name in names:
-        maps = [images.stored_map(view, dataset, each, name) for each in (HUMAN, method)]
+        *maps, _ = images.maps_and_truth(view, dataset, name, [HUMAN, method])
         bits = _tinted(_photo(view, dataset, name), kept[name].astype(float))
         strips.append([*_heat_strip(view, dataset, name, maps), bits])
     labels = [

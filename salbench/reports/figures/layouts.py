@@ -194,9 +194,8 @@ def map_grid(view: View, dataset: str) -> Drawn:
     count = 6 if in_columns else max(4, tiles // 3) if single else max(6, round(tiles * 0.65))
     names, picked = images.samples(view, dataset, count)
     in_columns |= len(names) <= 2 and tiles <= 3.2 * view.settings.inches
-    paper = paper_figure_for(
-        view, [dataset], methods, picked if len(view.record.datasets[dataset].images) > 1 else ""
-    )
+    note = picked if len(view.record.datasets[dataset].images) > 1 else ""
+    paper = paper_figure_for(view, [dataset], methods, note, images.void_note(view, dataset))
     rows = pictures.map_grid(
         paper.picture_panel(),
         view,
@@ -210,7 +209,7 @@ def map_grid(view: View, dataset: str) -> Drawn:
 
 def best_and_worst(view: View, dataset: str, method: str) -> Drawn:
     note = f"Above each image: its {metric_heading(images.ranking_metric(view, dataset))}."
-    paper = paper_figure_for(view, [dataset], [method], note)
+    paper = paper_figure_for(view, [dataset], [method], note, images.void_note(view, dataset))
     count = 2 if paper.single else 4
     rows = pictures.best_and_worst(paper.picture_panel(), view, dataset, method, count=count)
     paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]))

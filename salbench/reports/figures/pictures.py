@@ -122,8 +122,8 @@ def _scored(view: View, dataset: str, method: str, metric: str, index: int) -> d
 
 
 def _strip(view: View, dataset: str, image: str, methods: list[str]) -> list[Picture]:
-    maps = [images.stored_map(view, dataset, method, image) for method in methods]
-    return [view.results.photo(dataset, image), *maps, view.results.truth_picture(dataset, image)]
+    photo = view.results.photo(dataset, image)
+    return [photo, *images.maps_and_truth(view, dataset, image, methods)]
 
 
 def draw_strips(

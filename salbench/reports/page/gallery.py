@@ -16,7 +16,7 @@ MOST_WORST = 12  # for each method; it has half as many of its best
 ENOUGH_WORST = 8  # longer lists than this get only a third of the room
 SAMPLES = 6
 MOST_PICTURES = 5400
-MOST_BYTES = 13_000_000  # of JPEG, which the page holds as a third more
+MOST_BYTES = 13_000_000  # of pictures, which the page holds as a third more
 # Turning figures off asks for speed, and a picture costs about as much as scoring a map.
 QUICK_PICTURES, QUICK_SHARE = 200, 0.02
 _SCORES_SHOWN = 4
@@ -85,21 +85,30 @@ class Gallery:
         return cls(lists, [each._replace(methods=sorted(each.featured)) for each in subjects])
 
     def pictures(self, view: View, subject: Subject) -> dict[str, Any]:
-        """The photograph, the ground truth and the maps, in the order of the tables."""
+        """Return the photograph, the ground truth, and each method's map and errors."""
         dataset = subject.dataset
         name = view.record.datasets[dataset].images[subject.position]
-        methods = self.lists[dataset].methods
+        methods, results = self.lists[dataset].methods, view.results
+        truth = results.scored_truth(dataset, name)
         maps = [
-            images.stored_map(view, dataset, method, name) if method in subject.methods else None
+            results.scored_map(dataset, method, name, truth) if method in subject.methods else None
             for method in methods
         ]
-        photo, truth, *small = thumbnails(
-            [view.results.photo(dataset, name), view.results.truth_picture(dataset, name), *maps],
+        small = thumbnails(
+            results.photo(dataset, name),
+            truth,
+            maps,
             most_bytes=int(self._bytes_each * _count([subject])),
-            minor=[False, False, *(method not in subject.featured for method in methods)],
+            minor=[method not in subject.featured for method in methods],
         )
-        fixations = fixation_list(view.results, dataset, name)
-        return {"photo": photo, "truth": truth, "maps": small, "fixations": fixations}
+        return {
+            "photo": small.photo,
+            "truth": small.truth,
+            "maps": small.maps,
+            "errors": small.errors,
+            "hasVoid": small.has_void,
+            "fixations": fixation_list(results, dataset, name),
+        }
 
     @cached_property
     def _bytes_each(self) -> float:
@@ -120,12 +129,12 @@ class Gallery:
         highlight = view.highlight(dataset)
         return {
             "label": view.dataset_label(dataset),
-            "note": view.describe(dataset),
+            "note": f"{view.describe(dataset)} {images.void_note(view, dataset)}".strip(),
             "kind": record.kind,
             "metrics": [metric_label(metric) for metric in metrics],
             "first": methods.index(highlight) if highlight in methods else 0,
             "samples": lists.samples,
-            "samplesNote": lists.samples_note,
+            "samplesNote": f"{lists.samples_note} {images.void_note(view, dataset)}".strip(),
             "methods": [
                 {
                     "label": view.label(method),

@@ -1,31 +1,91 @@
 """The pictures of one image, as large as their share of a page allows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from markupsafe import Markup
 
+from salbench.datasets.images import encode_map
 from salbench.reports import images
 from salbench.reports.page.templating import data_address
+from salbench.runs.scored_pictures import Errors, ScoredMap, ScoredTruth
 
 # The longer side in pixels, of the main pictures and of the minor ones.
 _SIDES = ((480, 480), (400, 288), (352, 208), (304, 176), (256, 144), (192, 112), (128, 72))
+_SIDES_OF_ERRORS = ((480, 480), (320, 200), (240, 120), (176, 80), (128, 56), (80, 40), (48, 24))
+_SHARE_OF_ERRORS = 0.4  # of an image's bytes, at most
 _QUALITY = 62
+
+Picture = TypeVar("Picture")
+
+
+class Thumbnails(NamedTuple):
+    """Data addresses, or None for what is not available."""
+
+    photo: Markup | None
+    truth: Markup | None
+    maps: list[Markup | None]
+    errors: list[Markup | None]  # of each map; see `_errors_file`
+    has_void: bool
 
 
 def thumbnails(
-    pictures: Sequence[np.ndarray | None], *, most_bytes: int, minor: Sequence[bool] = ()
-) -> list[Markup | None]:
-    """Data addresses. The `minor` pictures give up their pixels first."""
+    photo: np.ndarray | None,
+    truth: ScoredTruth | None,
+    maps: Sequence[ScoredMap | None],
+    *,
+    most_bytes: int,
+    minor: Sequence[bool] = (),
+) -> Thumbnails:
+    """Reduce one image's pictures to fit in `most_bytes`. The `minor` maps shrink first."""
+    minor = minor or [False] * len(maps)
+    errors = [each.errors() if each else None for each in maps]
+    room_for_errors = _SHARE_OF_ERRORS * most_bytes
+    pngs = _largest_files(errors, minor, _errors_file, _SIDES_OF_ERRORS, room_for_errors)
+
+    pictures = [photo, images.picture_of(truth), *map(images.picture_of, maps)]
     largest = [None if picture is None else _within(picture, _SIDES[0][0]) for picture in pictures]
-    for sides in _SIDES:
-        files = [
-            None if picture is None else images.jpeg(_within(picture, sides[is_minor]), _QUALITY)
-            for picture, is_minor in zip(largest, minor or [False] * len(largest), strict=True)
-        ]
-        if sum(len(file) for file in files if file) <= most_bytes:
+    room = most_bytes - _size(pngs)
+    jpegs = _largest_files(largest, [False, False, *minor], _picture_file, _SIDES, room)
+
+    small_photo, small_truth, *small_maps = _addresses("image/jpeg", jpegs)
+    has_void = truth is not None and truth.void is not None
+    return Thumbnails(small_photo, small_truth, small_maps, _addresses("image/png", pngs), has_void)
+
+
+def _largest_files(
+    pictures: Sequence[Picture | None],
+    minor: Sequence[bool],
+    encode: Callable[[Picture, int], bytes],
+    sides: Sequence[tuple[int, int]],
+    most_bytes: float,
+) -> list[bytes | None]:
+    """Encode the pictures at the first of `sides` at which they fit, or else at the last."""
+    for main_side, minor_side in sides:
+        is_last_try = (main_side, minor_side) == sides[-1]
+        files: list[bytes | None] = []
+        for picture, is_minor in zip(pictures, minor, strict=True):
+            side = minor_side if is_minor else main_side
+            files.append(None if picture is None else encode(picture, side))
+            if _size(files) > most_bytes and not is_last_try:
+                break
+        if _size(files) <= most_bytes:
             break
-    return [data_address("image/jpeg", file) if file else None for file in files]
+    return files
+
+
+def _picture_file(picture: np.ndarray, side: int) -> bytes:
+    return images.jpeg(_within(picture, side), _QUALITY)
+
+
+def _errors_file(errors: Errors, side: int) -> bytes:
+    """Return a PNG of the three planes, one below the other, as `overlay.js` reads them.
+
+    Each is reduced by itself, so that errors of opposite signs cannot cancel. JPEG would add
+    errors around every edge.
+    """
+    return encode_map(np.vstack([_within(plane, side) for plane in errors]))
 
 
 def _within(picture: np.ndarray, side: int) -> np.ndarray:
@@ -33,3 +93,11 @@ def _within(picture: np.ndarray, side: int) -> np.ndarray:
     if scale >= 1:
         return picture
     return images.resized(picture, *(round(length * scale) for length in picture.shape[:2]))
+
+
+def _size(files: Sequence[bytes | None]) -> int:
+    return sum(len(file) for file in files if file)
+
+
+def _addresses(media_type: str, files: Sequence[bytes | None]) -> list[Markup | None]:
+    return [data_address(media_type, file) if file else None for file in files]

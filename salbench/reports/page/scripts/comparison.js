@@ -17,6 +17,8 @@ for (const list of document.querySelectorAll("[data-kind]")) {
         photo: source("photograph"),
         truth: source("ground truth"),
         maps: [source("base"), source("new")],
+        errors: [card.dataset.baseErrors, card.dataset.newErrors],
+        hasVoid: "hasVoid" in card.dataset,
         fixations: JSON.parse(card.dataset.fixations),
         scores,
         summaries: scores,

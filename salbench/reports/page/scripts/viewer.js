@@ -1,7 +1,7 @@
 // One image at a time, large, with every method's map of it.
 //
 // A study is {title, kind, methods, count, sideBySide, image(position)}, and an image is
-// {name, photo, truth, fixations, maps, scores, summaries}, the last three by method.
+// {name, photo, truth, hasVoid, fixations, maps, errors, scores, summaries}, the last four by method.
 
 // A picture under dots, whose places are fractions of its sides.
 function withFixations(image, fixations) {
@@ -63,12 +63,13 @@ const viewer = {
       panel(picture(image.maps[index], "map"), name(index), ` ${image.summaries[index]}`);
     const errors = (index) =>
       panel(
-        errorPicture(image, image.maps[index], study.kind),
+        errorPicture(image, index),
         study.sideBySide ? `Errors of ${study.methods[index]}` : "Errors",
         study.kind === "fixations" ? ", by rank: " : ": ",
         key("too-high", "too high"),
         " ",
         key("too-low", "too low"),
+        ...(image.hasVoid ? [" ", key("void", "void")] : []),
       );
 
     // The dots go on the first of these: the photograph, if there is one.
@@ -93,7 +94,7 @@ const viewer = {
         "button",
         { ariaPressed: index === method, onclick: () => this.choose(index) },
         byId("viewer-errors").checked
-          ? errorPicture(image, image.maps[index], study.kind)
+          ? errorPicture(image, index)
           : picture(image.maps[index], "map"),
         element("span", {}, element("b", {}, label), ` ${image.scores[index]}`),
       );
