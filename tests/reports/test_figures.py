@@ -247,13 +247,14 @@ def test_a_sweep_has_a_line_for_each_setting_of_its_other_parameters(results, ax
     assert ax.lines[1].get_ydata()[1] == results.score("ecssd", "gs+100+b", "mae")
 
 
-def test_the_grid_puts_each_map_beside_its_label(results, ax):
-    settings = ReportSettings(methods=["center", "gbvs"], samples={"toronto": ["0007"]})
-    pictures.map_grid(ax, results, "toronto", settings=settings)
+def test_the_grid_puts_each_map_beside_its_label(make_results, tmp_path, ax):
+    results = make_results(tmp_path, {"sod": ["mine", "gs", "mr", "center"]})
+    settings = ReportSettings(methods=["center", "gs"], samples={"sod": ["0007"]})
+    pictures.map_grid(ax, results, "sod", settings=settings)
     sheet = ax.images[0].get_array()
     middles = [sheet[int(y), sheet.shape[1] // 2, 0] for y in ax.get_yticks()]
     labels = [label.get_text() for label in ax.get_yticklabels()]
-    expected = [("Image", 200), ("Center", 37), ("GBVS", 17), ("Fixations", 255)]
+    expected = [("Image", 200), ("Center", 37), ("GS", 17), ("Mask", 255)]
     assert list(zip(labels, middles, strict=True)) == expected
 
 
