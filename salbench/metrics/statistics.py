@@ -35,14 +35,14 @@ def interval(
     return (low, high) if np.ndim(low) else (float(low), float(high))
 
 
-def widening_for(count: int, error_rate: float = 0.05) -> float:
+def widening_for(count: int, degrees_of_freedom: float, error_rate: float = 0.05) -> float:
     """Return the factor that makes a 95 % bootstrap interval of so many values one of Student's t.
 
     On few values the bootstrap is too narrow. `error_rate` is that of the widened interval.
     """
     from scipy.special import ndtri, stdtrit
 
-    critical = stdtrit(count - 1, 1 - error_rate / 2)
+    critical = stdtrit(degrees_of_freedom, 1 - error_rate / 2)
     return float(critical / ndtri(0.975) * np.sqrt(count / (count - 1)))
 
 

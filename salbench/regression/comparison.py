@@ -134,7 +134,7 @@ def compare(
         for protocol, metric, old, now in found:
             tolerance = tolerances.get(metric, METRICS[metric].tolerance)
             judgement = judge(
-                Sample(now - old, subfolders).by_unit(),
+                Sample(now - old, subfolders, dataset.by_sequence),
                 higher_is_better=METRICS[metric].higher_is_better,
                 tolerance=tolerance,
                 comparisons=comparisons,

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from salbench.metrics.statistics import bootstrap_means, widening_for
+from salbench.runs.estimates import Sample
 
 FALSE_ALARM_RATE = 0.05  # over all the comparisons together
 POWER = 0.8
@@ -25,9 +26,13 @@ class Judgement:
 
 
 def judge(
-    differences: np.ndarray, *, higher_is_better: bool, tolerance: float, comparisons: int
+    sample: Sample, *, higher_is_better: bool, tolerance: float, comparisons: int
 ) -> Judgement:
-    """Better or worse means that the interval excludes 0 and the change exceeds the tolerance."""
+    """Judge a sample of differences, new minus base.
+
+    Better or worse means that the interval excludes 0 and the change exceeds the tolerance.
+    """
+    differences, degrees_of_freedom = sample.by_unit(), sample.degrees_of_freedom()
     count, change = len(differences), float(differences.mean())
     if not differences.any():
         return Judgement(0.0, 0.0, 0.0, "same", tolerance)
@@ -35,8 +40,8 @@ def judge(
         return Judgement(change, None, None, "inconclusive", None)
     # The bootstrap's own far tails are too noisy to read, and too narrow on few images. So its
     # 95 % interval, which carries the skew, is widened to Student's t at the Bonferroni level.
-    critical = float(stdtrit(count - 1, 1 - FALSE_ALARM_RATE / (2 * comparisons)))
-    widening = widening_for(count, FALSE_ALARM_RATE / comparisons)
+    critical = float(stdtrit(degrees_of_freedom, 1 - FALSE_ALARM_RATE / (2 * comparisons)))
+    widening = widening_for(count, degrees_of_freedom, FALSE_ALARM_RATE / comparisons)
     ends = np.quantile(bootstrap_means(differences, RESAMPLES), [0.025, 0.975])
     low, high = map(float, change + (ends - change) * widening)
 

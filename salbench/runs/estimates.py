@@ -27,9 +27,10 @@ class Sample(NamedTuple):
 
     values: np.ndarray
     subfolders: np.ndarray | None = None
+    by_sequence: bool = False  # the values are scaled so that every subfolder weighs the same
 
     def part(self, chosen: np.ndarray) -> "Sample":
-        """Return the sample of some images, given as indices or booleans."""
+        """Return the sample of some images' own scores, given as indices or booleans."""
         subfolders = None if self.subfolders is None else self.subfolders[chosen]
         return Sample(self.values[chosen], subfolders)
 
@@ -37,7 +38,26 @@ class Sample(NamedTuple):
         """Return what is resampled: one value for each unit, with the same mean."""
         if self.subfolders is None:
             return self.values
-        return per_sequence(self.values, self.subfolders)
+        values, mean = per_sequence(self.values, self.subfolders), self.values.mean()
+        if len(values) == 1:
+            return values
+        # A long video pulls the mean towards itself, and so hides how much it differs. These are
+        # the jackknife's pseudo-values, which hold each video against the others alone.
+        stretched = (values - mean) * (1 - 1 / len(values)) / (1 - self._shares())
+        return mean + stretched - stretched.mean()
+
+    def degrees_of_freedom(self) -> float:
+        """Return those of Student's t. Units of unequal weight count as fewer (Kish's formula)."""
+        if self.subfolders is None:
+            return len(self.values) - 1
+        return max(1, 1 / float(np.sum(self._shares() ** 2)) - 1)
+
+    def _shares(self) -> np.ndarray:
+        """Return each subfolder's weight in the mean."""
+        assert self.subfolders is not None
+        lengths = np.unique(self.subfolders, return_counts=True)[1]
+        weights = np.ones(len(lengths)) if self.by_sequence else lengths
+        return weights / weights.sum()
 
 
 def subfolders_of(images: Sequence[str], units: Units | None) -> np.ndarray | None:
@@ -63,7 +83,8 @@ def means_of(given: Sequence[np.ndarray | Sample]) -> list[Estimate]:
         for index, low, high in zip(alike, lows, highs, strict=True):
             mean = estimates[index].value
             if samples[index].subfolders is not None:  # there are often only a few
-                low, high = (mean + (end - mean) * widening_for(size) for end in (low, high))
+                widening = widening_for(size, samples[index].degrees_of_freedom())
+                low, high = (mean + (end - mean) * widening for end in (low, high))
             estimates[index] = Estimate(mean, float(low), float(high))
     return estimates
 

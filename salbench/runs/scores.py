@@ -51,7 +51,7 @@ class RunScores:
 
     def sample(self, dataset: str, values: np.ndarray) -> Sample:
         """Join one value for each of a data set's images with the units that are resampled."""
-        return Sample(values, self._subfolders[dataset])
+        return Sample(values, self._subfolders[dataset], self.record.datasets[dataset].by_sequence)
 
     def samples(self, cell: Cell) -> Arrays:
         """Return what intervals and paired tests resample, by metric: a value for each unit."""

@@ -9,8 +9,7 @@ from scipy.ndimage import gaussian_filter
 
 import salbench
 from salbench import metrics
-from salbench.algorithms.parts.resizing import resize
-from salbench.datasets.images import read_map, read_shape
+from salbench.datasets.images import read_photo
 from salbench.datasets.opening import open_standard
 from salbench.metrics import ModelDensity
 from salbench.regression.baseline import Baseline
@@ -38,9 +37,9 @@ def test_toronto_agrees_with_pysaliency(data_dir, reference_dir, tmp_path):
     """The values are those of pysaliency 0.2.22, used as the MIT/Tübingen benchmark uses it."""
     toronto = open_standard("toronto", data_dir)
     for name in toronto.names:
-        small = read_map(reference_dir / "toronto" / "is" / f"{name}.png")
-        shape = read_shape(toronto.images[name])
-        plain = gaussian_filter(resize(small, shape) / 255, 8, mode="nearest") + 0.05
+        signature = salbench.predict("is", read_photo(toronto.images[name]))
+        shape = signature.shape
+        plain = gaussian_filter(signature, 8, mode="nearest") + 0.05
         save(tmp_path / "plain" / name, np.float32(plain))
         save(tmp_path / "centred" / name, np.float32(plain * centre(shape)))
     for density, rows in pd.read_csv(reference_dir / "scorers/density-sauc.csv").groupby("density"):
@@ -126,7 +125,7 @@ def test_only_its_shuffled_auc_is_not_compared_with_that_of_format_2(scene):
         method["corrections"] = []
     Baseline(**older).save(scene.folder / "old.json")
     with pytest.raises(
-        salbench.InputError, match="cannot compare sauc of ours .* by center-fitted"
+        salbench.InputError, match=r"cannot compare sauc of ours .* by center-fitted"
     ):
         salbench.compare(scene.folder / "old.json", results)
     assert not salbench.compare(scene.folder / "old.json", results, metrics=["cc"]).regressed

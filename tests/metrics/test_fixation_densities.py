@@ -11,6 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 from salbench import metrics
 from salbench.errors import InputError
+from salbench.evaluation.densities.human import center_density
 from salbench.metrics import (
     PROTOCOLS,
     FixationPool,
@@ -63,7 +64,8 @@ def test_each_metric_gets_a_better_map_than_the_density_itself(protocol):
         pairs = zip(map(wrap, densities), truths, strict=True)
         return Scores(protocol, stack([measure(*pair, protocol) for pair in pairs])).summary()
 
-    best, plain = summary(ModelDensity), summary(np.asarray)
+    best = summary(lambda density: ModelDensity(density, mean_density=np.mean(densities, axis=0)))
+    plain = summary(np.asarray)
     blurred = summary(lambda density: gaussian_filter(density, 3, mode="constant"))
     assert [best[name] for name in ("auc", "nss")] == pytest.approx([plain["auc"], plain["nss"]])
     assert [best["cc"], best["kl"]] == pytest.approx([blurred["cc"], blurred["kl"]])
@@ -75,7 +77,7 @@ def test_each_metric_gets_a_better_map_than_the_density_itself(protocol):
 @pytest.mark.parametrize("protocol", ["qian2013", "mit"])
 def test_the_centre_bias_is_at_chance_in_shuffled_auc(protocol):
     truth = recording([blobs(index) for index in range(4)])[0]
-    found = metrics.sauc(ModelDensity(truth.center_bias), truth, protocol=protocol)
+    found = metrics.sauc(center_density(truth), truth, protocol=protocol)
     assert found == pytest.approx(0.5, abs=1e-9)
 
 
@@ -106,7 +108,11 @@ def test_the_centre_bias_serves_other_sizes_and_needs_other_images():
         _ = Fixations([[1, 1]], (9, 9), FixationPool([[[1, 1]]], [(9, 9)]).others(0)).center_bias
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, lambda values: values * np.pi, ModelDensity])
+def as_density(values):
+    return ModelDensity(values, mean_density=blobs(1))
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, lambda values: values * np.pi, as_density])
 @given(weights=arrays(int, (2, 9), elements=st.integers(0, 3)).filter(lambda w: w.any(1).all()))
 def test_a_weight_counts_as_so_many_fixations(wrap, weights):
     xy = [points(0), points(0)[::-1] // 2]

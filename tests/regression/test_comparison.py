@@ -11,11 +11,13 @@ from PIL import Image
 import salbench
 from salbench.cli.main import main
 from salbench.regression.verdicts import judge
+from salbench.runs.estimates import Sample
 from salbench.testing import assert_no_regression
 
 
 def verdict(differences, tolerance=0.003, comparisons=1):
-    return judge(differences, higher_is_better=True, tolerance=tolerance, comparisons=comparisons)
+    sample = Sample(differences)
+    return judge(sample, higher_is_better=True, tolerance=tolerance, comparisons=comparisons)
 
 
 @pytest.mark.parametrize(
