@@ -20,10 +20,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from salbench import evaluate
 from salbench.algorithms.method import built_in
 from salbench.cli.columns import aligned
 from salbench.datasets.opening import open_standard
-from salbench.evaluation.densities.fitting import cross_validate, learn
+from salbench.evaluation.densities.fitting import learn
 from salbench.evaluation.densities.human import HumanModel
 from salbench.evaluation.truth import open_truth
 from salbench.metrics import (
@@ -193,19 +194,21 @@ def fit(options):
 
 def toronto(options):
     images = Images(options, "toronto", None)
-    maps, truths = (
-        dict(zip(images.names, each, strict=True)) for each in (images.maps(), images.truths())
-    )
-
-    def ours():
-        fitted = cross_validate(images.names, maps.get, truths.get)
-        return [
-            measure(fitted.density(name, maps[name], truths[name]), truths[name]) for name in maps
-        ]
-
-    seconds, _ = timed(ours, 1)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, saliency in zip(images.names, images.maps(), strict=True):
+            np.save(Path(folder, f"{name}.npy"), saliency)
+        truth = {"dataset": "toronto", "data_dir": options.data_dir}
+        seconds, found = timed(lambda: evaluate(folder, fit=True, cores=1, **truth), 1)
     goal = f"60 s {verdict(seconds <= 60)}"
-    yield ["  five folds, then ten metrics", str(len(maps)), "", f"{seconds:.1f}", "", goal, ""]
+    yield [
+        "  five folds, then ten metrics",
+        str(len(found.names)),
+        "",
+        f"{seconds:.1f}",
+        "",
+        goal,
+        "",
+    ]
 
 
 def main():

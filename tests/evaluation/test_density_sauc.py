@@ -92,6 +92,14 @@ def test_shards_and_cores_change_nothing_and_one_edit_reaches_every_shard(scene,
         save(scene.folder / "ours" / NAMES[-1], centre(SHAPE) ** 9)
 
 
+def test_a_fit_of_maps_that_say_nothing_scores_chance(scene):
+    """Each fold learns its own centre bias, which must not show in the other folds' scores."""
+    for name in NAMES:
+        save(scene.folder / "flat" / name, np.full(SHAPE, 128, np.uint8))
+    found = salbench.evaluate(scene.folder / "flat", fit=True, units="images", **scene.paths)
+    assert list(found.fitted.to_frame()["sauc"]) == [0.5] * len(NAMES)
+
+
 def test_a_limit_takes_the_mean_over_the_scored_images_and_says_so(scene):
     found = salbench.evaluate(scene.folder / "ours", limit=2, **scene.options)
     first = metrics.sauc(scene.densities[0], scene.truths[0], mean_density=scene.densities[1])

@@ -21,7 +21,7 @@ from salbench.evaluation.densities.conversion import (
 )
 from salbench.evaluation.densities.curves import Curves, best_curves, tents
 from salbench.evaluation.layout import sequence_of
-from salbench.metrics import Fixations, ModelDensity
+from salbench.metrics import Fixations
 from salbench.metrics.fixations.center_bias import spaced
 
 FOLDS = 5
@@ -40,9 +40,6 @@ class CrossValidation:
 
     conversions: tuple[Conversion, ...]
     folds: dict[str, int]  # by image
-
-    def density(self, name: str, saliency: Any, truth: Fixations) -> ModelDensity:
-        return self.conversions[self.folds[name]].density(saliency, truth.shape)
 
 
 def cross_validate(
