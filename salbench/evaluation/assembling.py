@@ -11,8 +11,10 @@ from salbench.errors import InputError
 from salbench.evaluation.corrections import (
     CORRECTIONS,
     FOLDS_BY_SUBFOLDER,
+    IG_BASELINE,
     MAP_CHANNEL,
     MEAN_DENSITY,
+    UNDECLARED_DENSITY,
 )
 from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN
 from salbench.evaluation.evaluation import SPARE_MAPS, Evaluation
@@ -122,6 +124,9 @@ def _corrections(
     fitted_to = statistics.get(request.fits.get(method, ""), {})
     if MAP_CHANNEL in fitted_to and fitted_to[MAP_CHANNEL].any():
         noted.add(MAP_CHANNEL)
+    baseline = statistics.get(request.ig_baseline or "", {})
+    if any(baseline[name].any() for name in (MAP_CHANNEL, UNDECLARED_DENSITY) if name in baseline):
+        noted.add(IG_BASELINE)
     if _is_over_its_mean(method, request, statistics):
         noted.add(MEAN_DENSITY)
     if method in request.fits and request.units == "subfolders":

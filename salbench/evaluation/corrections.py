@@ -28,6 +28,7 @@ UNDECLARED_DENSITY = "undeclared-density"
 MAP_CHANNEL = "map-channel"
 MEAN_DENSITY = "mean-density"
 FOLDS_BY_SUBFOLDER = "folds-by-subfolder"
+IG_BASELINE = "ig-baseline"
 
 CORRECTIONS = {
     UNDECLARED_DENSITY: Correction(
@@ -43,6 +44,9 @@ CORRECTIONS = {
     ),
     MAP_CHANNEL: Correction(
         3, "0.2.0 took a map's alpha channel whenever it varied, and its grey otherwise"
+    ),
+    IG_BASELINE: Correction(
+        3, "0.2.0 read the maps of the --ig-baseline in another way", metrics=("ig",)
     ),
     TRUTH_CHANNEL: Correction(
         3,

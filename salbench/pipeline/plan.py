@@ -97,6 +97,7 @@ class PlannedDataset(Frozen):
     def originals(self) -> Originals:
         """Return what the results keep of it."""
         photos = self.photos(self.names if self.files.images else [])
+        further = [*self.files.tables, *self.files.density_files.values()]
         return Originals(
             files=self.files,
             names=self.names,
@@ -107,6 +108,7 @@ class PlannedDataset(Frozen):
                 method: [file.path for file in files.values()]
                 for method, files in self.given_maps.items()
             },
+            further_digests={file: self.digests[file] for file in further if file in self.digests},
         )
 
     @cached_property

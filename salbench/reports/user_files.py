@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
@@ -17,7 +18,7 @@ from salbench.runs.record import ReportSettings, RunRecord
 
 Row = tuple[int, dict[str, str]]  # a line's number, and its cells by heading
 _BLANK = re.compile(r"[-–—−]*|n/?a|nan", re.IGNORECASE)
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,3})?")
 _NOT_SCORES = ("method", "dataset", "source")
 
 
@@ -183,8 +184,8 @@ def _read(path: Path, *required: str) -> list[Row]:
     header = [title.lower() for title in titles]
     if not set(header) - {*required, ""}:
         raise InputError(f"{path} has no columns besides {', '.join(required)}")
-    if twice := [title for title in header if title and header.count(title) > 1]:
-        raise InputError(f"{path} has two columns named {twice[0]}")
+    if twice := [title for title, count in Counter(header).items() if title and count > 1]:
+        raise InputError(f"{path} has two columns named {twice[0]!r}")
     rows = []
     for line, cells in table:
         if any(cells[len(header) :]):

@@ -1,14 +1,14 @@
 """Where a run's input files are, and their content for as long as they stay the same."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from salbench.algorithms.parts.scaling import to_8_bits, unit
-from salbench.cache.files import digest, digest_file
+from salbench.cache.files import digest, digest_file, stamp
 from salbench.datasets.activation import Reading
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.images import read_map
@@ -31,6 +31,8 @@ class Originals(Frozen):
     truth_digests: list[str]
     context: str  # a digest of what else makes the ground truth what it is
     given_maps: dict[str, list[str]] = {}  # method -> each image's file, for folders of maps
+    # By file: the further tables and the given densities, which `truth_digests` does not cover.
+    further_digests: dict[str, str] = {}
 
     @property
     def digest_of_images(self) -> str:
@@ -71,12 +73,21 @@ class Originals(Frozen):
         return (truth.points + 0.5) / truth.shape[::-1] if isinstance(truth, Fixations) else None
 
     def _has_same_truth(self, name: str) -> bool:
-        known = self.truth_digests[self.names.index(name)]
-        return digest_file(self.files.truth_files[name]) == known
+        known = {self.files.truth_files[name]: self.truth_digests[self.names.index(name)]}
+        for file in (*self.files.tables, self.files.density_files.get(name)):
+            if file in self.further_digests:
+                known[file] = self.further_digests[file]
+        return all(_digest_at(file, stamp(file)) == known[file] for file in known)
 
     @cached_property
     def _truth_of(self) -> Callable[[str], Truth]:
         return open_truth(self.files)
+
+
+@lru_cache(maxsize=1024)
+def _digest_at(file: str, _stamp: str) -> str:
+    """Return a file's digest. It is kept, since one large table may serve every image."""
+    return digest_file(file)
 
 
 _BY_DATASET = TypeAdapter(dict[str, Originals])

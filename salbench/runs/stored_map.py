@@ -61,7 +61,8 @@ class StoredMap:
         path = self.path
         if path == self.picture:  # which has had its activation
             return self._if_unchanged(path, Reading())
-        return self._if_unchanged(path, Reading(self.record.methods[self.method].activation))
+        method = self.record.methods[self.method]
+        return self._if_unchanged(path, Reading(method.activation, channel=method.map_channel))
 
     def _if_unchanged(self, path: Path, reading: Reading) -> MapFiles | None:
         return MapFiles({self.image: path}, reading) if self.is_unchanged(path) else None

@@ -100,6 +100,14 @@ def test_a_fit_of_maps_that_say_nothing_scores_chance(scene):
     assert list(found.fitted.to_frame()["sauc"]) == [0.5] * len(NAMES)
 
 
+def test_a_gain_over_a_corrected_method_is_noted_as_corrected(scene):
+    make_maps(scene.folder / "logs", "log-density", np.random.default_rng(1))
+    folders = [scene.folder / "ours", scene.folder / "logs"]
+    stored = {"out": scene.folder / "out", "report": NO_FIGURES}
+    results = salbench.evaluate(folders, ig_baseline="logs", **stored, **scene.paths)
+    assert "ig-baseline" in Baseline.open(results).datasets["gaze"].methods["ours"].corrections
+
+
 def test_a_limit_takes_the_mean_over_the_scored_images_and_says_so(scene):
     found = salbench.evaluate(scene.folder / "ours", limit=2, **scene.options)
     first = metrics.sauc(scene.densities[0], scene.truths[0], mean_density=scene.densities[1])

@@ -24,6 +24,7 @@ from salbench.reports.render import render
 from salbench.runs.results import Cell, Results
 from salbench.runs.scored_pictures import ScoredMap, ScoredTruth
 from tests.project import Project
+from tests.promises import scenes
 
 OBJECT_PROTOCOLS = [name for name in PROTOCOLS if PROTOCOLS[name].kind == "objects"]
 FIXATION_PROTOCOLS = [name for name in PROTOCOLS if PROTOCOLS[name].kind == "fixations"]
@@ -290,6 +291,20 @@ def test_older_formats_show_the_maps_that_get_their_scores_again(out):
 
 def test_without_the_masks_no_map_is_shown(finished, out):
     assert shown_when_redrawn(out, without=[finished.folder / "masks"]) == set()
+
+
+def test_a_density_that_was_edited_after_the_run_is_not_shown(tmp_path):
+    rng = np.random.default_rng(0)
+    scene = scenes.make_scene(tmp_path, "table and densities", rng)
+    scenes.make_maps(tmp_path / "ours", "8 bits", rng)
+    stored = {"out": tmp_path / "out", "report": {"formats": []}}
+    results = salbench.evaluate(tmp_path / "ours", **stored, **scene.paths)
+    (dataset,) = results.record.datasets
+    edited, other = sorted(scene.paths["densities"].glob("a/*"))[:2]
+    shutil.copy(other, edited)
+    reopened = Results.load(results.folder)
+    assert reopened.truth_picture(dataset, "a/1") is None
+    assert reopened.truth_picture(dataset, "a/2") is not None
 
 
 def test_a_grid_shows_the_scored_map_and_mask_and_marks_void(tmp_path):
