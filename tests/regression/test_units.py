@@ -46,7 +46,6 @@ def test_two_equally_good_methods_seldom_differ(lengths, tmp_path):
         for units in alarms:
             (change,) = salbench.compare(*sides, units=units).changes
             alarms[units] += change.metrics[0].judgement.verdict in ("better", "worse")
-    print(alarms)
     assert alarms["subfolders"] <= 0.07 * TRIALS < 0.3 * TRIALS < alarms["images"]
 
 

@@ -302,7 +302,7 @@ def test_a_density_that_was_edited_after_the_run_is_not_shown(tmp_path):
     (dataset,) = results.record.datasets
     edited, other = sorted(scene.paths["densities"].glob("a/*"))[:2]
     shutil.copy(other, edited)
-    reopened = Results.load(results.folder)
+    reopened = Results.open(results.folder)
     assert reopened.truth_picture(dataset, "a/1") is None
     assert reopened.truth_picture(dataset, "a/2") is not None
 
