@@ -14,7 +14,6 @@ from salbench.evaluation.corrections import (
     IG_BASELINE,
     MAP_CHANNEL,
     MEAN_DENSITY,
-    UNDECLARED_DENSITY,
 )
 from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN
 from salbench.evaluation.evaluation import SPARE_MAPS, Evaluation
@@ -89,6 +88,7 @@ def assemble(
             available=facts.available,
             missing=list(facts.missing),
             ignored={what: count for what, count in ignored.items() if count},
+            densities=0 if method in request.fitted_methods else int(related[IS_DENSITY].sum()),
             notes=[*_notes(request, facts, scores), *on_sauc],
             ig_baseline=_ig_baseline(request, scores, statistics),
             corrections=_corrections(method, request, facts, statistics),
@@ -118,20 +118,28 @@ def _corrections(
     method: str, request: Request, facts: Facts, statistics: Mapping[str, Statistics]
 ) -> list[str]:
     """Return the names of the corrections that a method's scores depend on."""
+    noted = _corrections_of_maps(method, request, statistics)
+    baseline = request.ig_baseline
+    if baseline in statistics and _corrections_of_maps(baseline, request, statistics):
+        noted.add(IG_BASELINE)
+    if _is_over_its_mean(method, request, statistics):
+        noted.add(MEAN_DENSITY)
+    return sorted({*noted, *facts.corrections})
+
+
+def _corrections_of_maps(
+    method: str, request: Request, statistics: Mapping[str, Statistics]
+) -> set[str]:
+    """Return the corrections that change a method's maps, and so all of its scores."""
     own = statistics[method]
     noted = {name for name in CORRECTIONS if name in own and own[name].any()}
     # A fit is made from another method's files.
     fitted_to = statistics.get(request.fits.get(method, ""), {})
     if MAP_CHANNEL in fitted_to and fitted_to[MAP_CHANNEL].any():
         noted.add(MAP_CHANNEL)
-    baseline = statistics.get(request.ig_baseline or "", {})
-    if any(baseline[name].any() for name in (MAP_CHANNEL, UNDECLARED_DENSITY) if name in baseline):
-        noted.add(IG_BASELINE)
-    if _is_over_its_mean(method, request, statistics):
-        noted.add(MEAN_DENSITY)
     if method in request.fits and request.units == "subfolders":
         noted.add(FOLDS_BY_SUBFOLDER)
-    return sorted({*noted, *facts.corrections})
+    return noted
 
 
 def _is_over_its_mean(method: str, request: Request, statistics: Mapping[str, Statistics]) -> bool:

@@ -46,7 +46,7 @@ CORRECTIONS = {
         3, "0.2.0 took a map's alpha channel whenever it varied, and its grey otherwise"
     ),
     IG_BASELINE: Correction(
-        3, "0.2.0 read the maps of the --ig-baseline in another way", metrics=("ig",)
+        3, "0.2.0 read or fitted the maps of the --ig-baseline in another way", metrics=("ig",)
     ),
     TRUTH_CHANNEL: Correction(
         3,

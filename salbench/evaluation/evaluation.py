@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SPARE_MAPS = "maps without ground truth"
+_DENSITIES = "maps scored as densities"
 _NO_MAP = "images without a map"
 # What is counted of one method's maps. The other counts are the same for every method.
-_OF_THE_MAPS = ("constant maps", SPARE_MAPS)
+_OF_THE_MAPS = ("constant maps", SPARE_MAPS, _DENSITIES)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Evaluation:
     available: int = field(default=0, repr=False)  # images with ground truth, scored or not
     missing: list[str] = field(default_factory=list, repr=False)  # images without a map
     ignored: dict[str, int] = field(default_factory=dict, repr=False)  # what was left out, counted
+    densities: int = field(default=0, repr=False)  # how many of the user's maps were densities
     notes: list[str] = field(default_factory=list, repr=False)  # sentences on the data set
     ig_baseline: str = field(default="", repr=False)  # what `ig` is measured from
     corrections: list[str] = field(default_factory=list, repr=False)  # see `corrections.py`
@@ -113,4 +115,5 @@ class Evaluation:
         named = {_NO_MAP: self.missing} | self.special_cases()
         counts = [Count(what, len(names), some(names, limit=3)) for what, names in named.items()]
         counts += [Count(what, number) for what, number in self.ignored.items()]
+        counts.append(Count(_DENSITIES, self.densities))
         return [count for count in counts if count.number]

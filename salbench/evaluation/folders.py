@@ -169,7 +169,6 @@ class Folders:
             dataset,
             self.options,
             name=name,
-            images=selection.names,
             by_sequence=by_sequence,
             references=self._references(),
             fittable=list(selection.maps),

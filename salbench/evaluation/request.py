@@ -69,7 +69,6 @@ def make_request(
     options: ScoringOptions,
     *,
     name: str,
-    images: Sequence[str],
     by_sequence: bool,
     units: Units | None = None,
     references: Collection[str],
@@ -78,12 +77,11 @@ def make_request(
 ) -> Request:
     """Decide what to score on one data set.
 
-    `images` are those that are scored. `units` are the data set's own, if it has any. `references`
-    are those of `center-fitted` and `human` that the user named. `fittable` are the methods that
-    `--fit` applies to.
+    `units` are the data set's own, if it has any. `references` are those of `center-fitted` and
+    `human` that the user named. `fittable` are the methods that `--fit` applies to.
     """
     only, extra = _metrics_for(dataset, options)
-    units = choose_units(name, images, by_sequence=by_sequence, given=units or options.units)
+    units = choose_units(name, dataset.names, by_sequence=by_sequence, given=units or options.units)
     if not has_points(dataset):
         return Request(MetricChoice(only, extra), by_sequence, units=units)
 
@@ -96,7 +94,7 @@ def make_request(
         needed = (CENTER_FITTED,)
     fits = {method + FIT: method for method in fittable} if options.fit else {}
     if fits and units is None:
-        raise undecided_error(name, images)
+        raise undecided_error(name)
 
     if needed or fits or ig_baseline or wants_explained:
         only = None if only is None else _without(only, EXPLAINED)

@@ -18,12 +18,15 @@ ENOUGH_SUBFOLDERS = 5
 def choose_units(
     dataset: str, images: Sequence[str], *, by_sequence: bool, given: str | None = None
 ) -> Units | None:
-    """Return the units of a data set's scored images, or None if only the user can tell."""
+    """Return the units of a data set, or None if only the user can tell.
+
+    `images` are all of its images, since the first few frames of a video lie in one subfolder.
+    """
     check_units(given)
     subfolders = count_subfolders(images)
     if given == "images":
         return "images"
-    if by_sequence or (given == "subfolders" and subfolders > 1):
+    if by_sequence or (given == "subfolders" and has_subfolders(images)):
         return "subfolders"
     # Every standard data set holds stills. The subfolders of CAT2000 are categories.
     if subfolders < 2 or standard_name(dataset):
@@ -40,8 +43,12 @@ def count_subfolders(images: Sequence[str]) -> int:
     return len(set(sequences_of(images)))
 
 
-def undecided_error(dataset: str, images: Sequence[str]) -> InputError:
+def has_subfolders(images: Sequence[str]) -> bool:
+    return any("/" in image for image in images)
+
+
+def undecided_error(dataset: str) -> InputError:
     return InputError(
-        f"the images of {dataset} lie in {count_subfolders(images)} subfolders; pass --units "
-        "images if those are categories of stills, or --units subfolders if they are videos"
+        f"the images of {dataset} lie in a few subfolders; pass --units images if those are "
+        "categories of stills, or --units subfolders if they are videos"
     )

@@ -24,6 +24,7 @@ class MethodScores(Frozen):
     base: str
     scores: dict[str, dict[str, list[FiniteFloat]]]  # protocol -> metric -> by image
     maps: list[int]  # a digest of each
+    unscored: dict[str, dict[str, list[int]]] = {}  # protocol -> metric -> places of the images
     remarks: list[str] = []  # the counts of what was unusual, such as empty masks
     corrections: list[str] = []  # see `evaluation/corrections.py`
     seconds: FiniteFloat | None = None
@@ -60,6 +61,9 @@ class DatasetScores(Frozen):
             columns = [values for metrics in method.scores.values() for values in metrics.values()]
             if {len(method.maps), *map(len, columns)} != {len(self.images)}:
                 raise ValueError("not one value per image")
+            places = [p for each in method.unscored.values() for row in each.values() for p in row]
+            if not all(0 <= place < len(self.images) for place in places):
+                raise ValueError("an unscored image is not among the images")
             if set(method.scores) != set(self.protocols):
                 raise ValueError("not one set of scores per protocol")
         return self
@@ -127,16 +131,27 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
     methods = {}
     for method in dict.fromkeys(cell.method for cell in results.per_image if cell.dataset == name):
         timing = timings.get(method)
+        cells = [cell for cell in results.cells(name) if cell.method == method]
+        kept = {
+            cell: [each for each in results.per_image[cell] if metrics is None or each in metrics]
+            for cell in cells
+        }
         methods[method] = MethodScores(
             base=record.methods[method].base,
             scores={
                 cell.protocol: {
-                    metric: values.round(DECIMALS).tolist()
-                    for metric, values in columns.items()
-                    if metrics is None or metric in metrics
+                    metric: results.per_image[cell][metric].round(DECIMALS).tolist()
+                    for metric in kept[cell]
                 }
-                for cell, columns in results.per_image.items()
-                if cell[:2] == (name, method)
+                for cell in cells
+            },
+            unscored={
+                cell.protocol: {
+                    metric: places
+                    for metric in kept[cell]
+                    if (places := results.unscored(cell, metric))
+                }
+                for cell in cells
             },
             maps=results.map_digests(name, method).tolist(),
             remarks=[str(count) for count in dataset.counts_of(method)],

@@ -11,7 +11,7 @@ from salbench.algorithms.catalogue import FLOOR
 from salbench.cache.files import digest
 from salbench.errors import InputError, public_call
 from salbench.evaluation.corrections import CORRECTIONS
-from salbench.evaluation.units import Units, check_units, count_subfolders, undecided_error
+from salbench.evaluation.units import Units, check_units, has_subfolders, undecided_error
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.definitions import choices
 from salbench.regression.baseline import Baseline, DatasetScores, MethodScores
@@ -133,8 +133,9 @@ def compare(
         subfolders = subfolders_of(dataset.images, units_of[pair.dataset])
         for protocol, metric, old, now in found:
             tolerance = tolerances.get(metric, METRICS[metric].tolerance)
+            differences = Sample(now - old, subfolders, dataset.by_sequence)
             judgement = judge(
-                Sample(now - old, subfolders, dataset.by_sequence),
+                differences.without(pair.new.unscored.get(protocol, {}).get(metric, [])),
                 higher_is_better=METRICS[metric].higher_is_better,
                 tolerance=tolerance,
                 comparisons=comparisons,
@@ -201,10 +202,19 @@ def _check_same_task(
 def _units(name: str, base: DatasetScores, new: DatasetScores, given: Units | None) -> Units:
     """Return the units that were given, or else those of the new run, or else of the base."""
     # One choice serves all the data sets, and some may have no subfolders.
-    if given and count_subfolders(base.images) > 1:
+    if given and has_subfolders(base.images):
         return given
+    # The older formats stored no choice, so theirs is only the default.
+    if min(base.scored_in_format, new.scored_in_format) > 2 and {base.units, new.units} == {
+        "images",
+        "subfolders",
+    }:
+        raise InputError(
+            f"cannot compare: on {name} one run's units are images, and the other's subfolders; "
+            "choose with --units"
+        )
     if not (stored := new.units or base.units):
-        raise undecided_error(name, base.images)
+        raise undecided_error(name)
     return stored
 
 
@@ -270,6 +280,7 @@ def _method_change(
             f"cannot compare times: {pair.new_method} was not timed twice on one machine, "
             "on one clock and undisturbed; run both again"
         )
+    only_in_base = [f"in the base, {each}" for each in base.remarks if each not in new.remarks]
     return MethodChange(
         dataset=pair.dataset,
         caveat=dataset.caveat,
@@ -280,6 +291,6 @@ def _method_change(
         metrics=metrics,
         time_ratio=ratio,
         too_slow=bool(is_checked and ratio and max_slowdown and ratio > max_slowdown),
-        remarks=pair.new.remarks,
+        remarks=[*new.remarks, *only_in_base],
         units=units,
     )

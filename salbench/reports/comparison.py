@@ -92,8 +92,12 @@ def facts(change: MethodChange) -> str:
         time += ", which is too slow"
     if not change.changed_maps:
         maps = f"all {count} maps are identical"
-    subfolders = count_subfolders(change.images)
-    units = [f"intervals are over {subfolders} subfolders"] if change.units == "subfolders" else []
+    units = []
+    if change.units == "subfolders":
+        subfolders = count_subfolders(change.images)
+        units = [f"intervals are over {subfolders} subfolders"]
+        if subfolders == 1:
+            units = ["one subfolder gives no interval, so score more, or pass --units images"]
     return "; ".join([maps, time, *units, *change.remarks])
 
 

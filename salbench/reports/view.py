@@ -72,11 +72,9 @@ def _describe_units(dataset: DatasetRecord) -> list[str]:
         return [f"Means, intervals and tests are over its {count} sequences"]
     sentences = [f"Means are over its {count} sequences"] if dataset.by_sequence else []
     if dataset.units == "subfolders":
-        sentences.append(f"Intervals and tests are over its {count} subfolders")
+        sentences.append(f"Intervals and tests are over its {count} subfolder{'s' * (count > 1)}")
     elif dataset.units is None:
-        sentences.append(
-            f"Intervals and tests assume independent images, which lie in {count} subfolders"
-        )
+        sentences.append("Intervals and tests assume independent images, not frames of videos")
     elif count > 1:
         sentences.append("Intervals and tests are over images")
     return sentences
@@ -190,9 +188,8 @@ class View:
         self, dataset: str, methods: list[str], base: str, metric: str
     ) -> list[Estimate]:
         """Each method's mean paired difference from `base`."""
-        theirs = self.values(dataset, base, metric)
-        differences = [self.values(dataset, method, metric) - theirs for method in methods]
-        return means_of([self.results.sample(dataset, each) for each in differences])
+        cells, theirs = [self.cell(dataset, each) for each in methods], self.cell(dataset, base)
+        return means_of([self.results.differences(cell, theirs, metric) for cell in cells])
 
     def timings(self, dataset: str) -> list[dict[str, Timing]]:
         """Sets of times, by method, that were taken alike. The set with most methods is first."""

@@ -34,6 +34,18 @@ class Sample(NamedTuple):
         subfolders = None if self.subfolders is None else self.subfolders[chosen]
         return Sample(self.values[chosen], subfolders)
 
+    def without(self, unscored: Sequence[int]) -> "Sample":
+        """Return the sample without the images at these places, which have no score.
+
+        They hold the mean, and the others are stretched to make up for them. If they stayed, they
+        would count as observations that agree exactly.
+        """
+        if not 0 < len(unscored) < len(self.values):
+            return self
+        kept = self.part(np.delete(np.arange(len(self.values)), unscored))
+        deviations = (kept.values - kept.values.mean()) * len(kept.values) / len(self.values)
+        return Sample(self.values.mean() + deviations, kept.subfolders, self.by_sequence)
+
     def by_unit(self) -> np.ndarray:
         """Return what is resampled: one value for each unit, with the same mean."""
         if self.subfolders is None:

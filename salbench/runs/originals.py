@@ -10,6 +10,7 @@ from pydantic import ConfigDict, TypeAdapter
 from salbench.algorithms.parts.scaling import to_8_bits, unit
 from salbench.cache.files import digest, digest_file, stamp
 from salbench.datasets.activation import Reading
+from salbench.datasets.corrections import TABLE_ORDER
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.images import read_map
 from salbench.errors import InputError
@@ -68,6 +69,13 @@ class Originals(Frozen):
         except InputError:  # another of the data set's files has gone
             return None
 
+    def was_read_otherwise(self, name: str) -> bool:
+        """Return whether 0.2.0 scored an image against visibly other ground truth than today's."""
+        try:
+            return self._has_other_order or bool(self.files.corrected_files([name]))
+        except InputError:
+            return True
+
     def fixations(self, name: str) -> np.ndarray | None:
         truth = self.truth(name)
         return (truth.points + 0.5) / truth.shape[::-1] if isinstance(truth, Fixations) else None
@@ -78,6 +86,12 @@ class Originals(Frozen):
             if file in self.further_digests:
                 known[file] = self.further_digests[file]
         return all(_digest_at(file, stamp(file)) == known[file] for file in known)
+
+    @cached_property
+    def _has_other_order(self) -> bool:
+        if not self.files.options.order_range:
+            return False
+        return any(TABLE_ORDER in gaze.corrections for gaze in self.files.read_gaze().values())
 
     @cached_property
     def _truth_of(self) -> Callable[[str], Truth]:

@@ -115,7 +115,7 @@ class Results(RunScores):
         self, dataset: str, image: str, protocol: str | None = None
     ) -> ScoredTruth | None:
         """Return the ground truth under a protocol (the main one), or None as for `photo`."""
-        truth = self._originals[dataset].truth(image) if dataset in self._originals else None
+        truth = self._originals[dataset].truth(image) if self._has_truth(dataset, image) else None
         if truth is None:
             return None
         return ScoredTruth(truth, PROTOCOLS[protocol or self.record.datasets[dataset].protocols[0]])
@@ -143,7 +143,9 @@ class Results(RunScores):
 
     def fixations(self, dataset: str, image: str) -> np.ndarray | None:
         """Return the fixations as (n, 2) fractions of the sides, or None as for `photo`."""
-        return self._originals[dataset].fixations(image) if dataset in self._originals else None
+        return (
+            self._originals[dataset].fixations(image) if self._has_truth(dataset, image) else None
+        )
 
     def lost_bits(self, dataset: str, method: str) -> Arrays:
         """Return small signed pictures, by image, of where a method loses most against `human`."""
@@ -182,6 +184,12 @@ class Results(RunScores):
             rows[dataset + labels, method, protocol] = row
         table = pd.DataFrame.from_dict(rows, orient="index")
         return table.to_html(na_rep="", float_format="{:.4f}".format, max_rows=60)
+
+    def _has_truth(self, dataset: str, image: str) -> bool:
+        """Return whether this release can read an image's ground truth as the run did."""
+        if dataset not in self._originals:
+            return False
+        return self.record.format > 2 or not self._originals[dataset].was_read_otherwise(image)
 
     def _stored_map(self, dataset: str, method: str, image: str) -> StoredMap:
         originals = self._originals.get(dataset)

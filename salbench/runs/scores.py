@@ -53,6 +53,18 @@ class RunScores:
         """Join one value for each of a data set's images with the units that are resampled."""
         return Sample(values, self._subfolders[dataset], self.record.datasets[dataset].by_sequence)
 
+    def unscored(self, cell: Cell, metric: str) -> list[int]:
+        """Return the places of the images that add nothing to a score, as without fixations."""
+        own, values = self.own.get(cell, {}).get(metric), self.per_image[cell][metric]
+        if own is None or np.isnan(own).all():
+            return []
+        return np.flatnonzero(np.isnan(own) & np.isclose(values, values.mean())).tolist()
+
+    def differences(self, cell: Cell, base: Cell, metric: str) -> Sample:
+        """Return one method's scores minus another's, paired by image."""
+        differences = self.per_image[cell][metric] - self.per_image[base][metric]
+        return self.sample(cell.dataset, differences).without(self.unscored(cell, metric))
+
     def samples(self, cell: Cell) -> Arrays:
         """Return what intervals and paired tests resample, by metric: a value for each unit."""
         return {metric: sample.by_unit() for metric, sample in self._samples_of(cell).items()}
@@ -64,6 +76,9 @@ class RunScores:
             record = self.record.datasets[dataset]
             undefined = np.full(len(record.images), np.nan)
             for cell, scores in estimates.items():
+                for metric, estimate in scores.items():  # so that not even the last digit differs
+                    value = self.score(dataset, cell.method, metric, cell.protocol)
+                    scores[metric] = estimate._replace(value=value)
                 if record.kind == "fixations" and "auc" in scores:
                     own = self.own.get(cell, {}).get("auc", undefined)
                     scores["auc_sd"] = deviation_of(self.sample(dataset, own))
@@ -72,7 +87,10 @@ class RunScores:
 
     def _samples_of(self, cell: Cell) -> dict[str, Sample]:
         scores = self.per_image[cell]
-        return {metric: self.sample(cell.dataset, scores[metric]) for metric in scores}
+        return {
+            metric: self.sample(cell.dataset, scores[metric]).without(self.unscored(cell, metric))
+            for metric in scores
+        }
 
     @cached_property
     def _subfolders(self) -> dict[str, np.ndarray | None]:

@@ -32,7 +32,6 @@ MASKS = {
     "alpha-only.png": np.dstack([OPAQUE] * 3 + [MASK]),
     "grey-alpha.png": np.dstack([MASK, OPAQUE]),
     "cut-out.png": np.dstack([PHOTO, MASK]),
-    "grey-cut-out.png": np.dstack([MAP] * 3 + [MASK]),
     "labels.png": with_palette(BITS * (1 + MAP % 3)),
     "16-bit.png": BITS * np.uint16(65535),
     "16-bit-0-1.png": BITS.astype(np.uint16),
@@ -47,7 +46,6 @@ MAPS = {
     "rgba.png": np.dstack([MAP] * 3 + [OPAQUE]),
     "palette.png": with_palette(255 - MAP, np.repeat(np.arange(256)[::-1], 3).tolist()),
     "cut-out.png": np.dstack([PHOTO, MAP]),
-    "grey-cut-out.png": np.dstack([MASK, MAP]),
     "nearly-opaque.png": np.dstack([MAP] * 3 + [OPAQUE - BITS]),
     "16-bit.png": MAP * np.uint16(257),
     "float32.tif": MAP.astype(np.float32) / 255,
@@ -83,11 +81,14 @@ def test_labels_are_a_binary_map(tmp_path):
     np.testing.assert_array_equal(read_map(save(tmp_path / "a.png", MASKS["labels.png"])), MASK)
 
 
-def test_a_transparent_black_leaves_a_map_but_cuts_out_an_object(tmp_path):
+def test_a_transparent_black_leaves_a_map_unless_it_may_cut_out_an_object(tmp_path):
     soft = cv2.GaussianBlur(MASK, (0, 0), 3)
-    for grey, expected in ((soft, soft), ((MAP | 64) * BITS, MASK)):
-        path = save(tmp_path / "a.png", Image.fromarray(grey).convert("P"), transparency=0)
-        np.testing.assert_array_equal(read_map(path), expected)
+    path = save(tmp_path / "a.png", Image.fromarray(soft).convert("P"), transparency=0)
+    np.testing.assert_array_equal(read_map(path), soft)
+    save(path, Image.fromarray((MAP | 64) * BITS).convert("P"), transparency=0)
+    with pytest.raises(InputError, match="--map-channel"):
+        read_map(path)
+    np.testing.assert_array_equal(read_map(path, channel="alpha"), MASK)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)

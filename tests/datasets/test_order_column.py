@@ -2,6 +2,7 @@
 
 import pytest
 
+from salbench import InputError
 from tests.datasets.files import opened, save
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -20,6 +21,7 @@ TABLES = {
     "with a viewing of one row": ({"a,p": [1, 2, 3], "b,p": [3]}, [2, 3, 3]),
     "running on": ({"a,p": [1, 2], "b,p": [3, 4], "b,q": [1, 2], "a,q": [3, 4]}, [2, 4, 2, 4]),
     "running on, with one image": ({"a,p": [57, 58], "a,q": [57, 58]}, [58, 58]),
+    "running on, with a fixation on two images": ({"a,p": [1, 2, 3], "b,p": [3, 4]}, [2, 3, 4]),
     "numbers of rows": ({"a,p": [0, 2], "b,p": [1, 3]}, [2, 3]),
 }
 
@@ -38,6 +40,15 @@ def kept(header, viewings, order):
 def test_numbers_that_restart_are_used_and_others_are_ranked(case):
     viewings, expected = TABLES[case]
     assert kept(PLAIN, viewings, "2-") == expected
+
+
+@pytest.mark.parametrize("cell", ["", "-1", "2.5"])
+def test_one_cell_without_a_number_does_not_renumber_the_table(cell):
+    rows = ["a,p,2,2,1", f"a,p,{cell},3,2", "a,p,4,4,3", "b,p,2,2,4", "b,p,3,3,5"]
+    table = save("t.csv", "\n".join([PLAIN, *rows]))
+    assert len(opened(fixations=table, size="99x99").read_gaze()["a"].points) == 3
+    with pytest.raises(InputError, match="one on a has no whole number"):
+        opened(fixations=table, size="99x99", order="2-")
 
 
 def test_a_gap_in_the_numbers_stays_a_gap():

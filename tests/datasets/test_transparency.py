@@ -48,8 +48,7 @@ CLEAR_FILES = {
     "an empty cut-out": ([WHITE, BLACK], BLACK),
     "a cut-out of a photograph": ([PHOTO, SOFT], SOFT),
     "a cut-out of nearly all of a photograph": ([PHOTO, PATCH], PATCH),
-    "a cut-out of a grey photograph": ([TEXTURE, SOFT], SOFT),
-    "the same, multiplied by its alpha": ([np.uint8(TEXTURE * (SOFT / 255)), SOFT], SOFT),
+    "a black silhouette": ([BLACK, MASK], MASK),
 }
 UNCLEAR_FILES = {
     "a plot's transparent margin": [np.where(MARGIN, MAP, WHITE), MARGIN],
@@ -57,6 +56,11 @@ UNCLEAR_FILES = {
     "a margin around an empty map": [BLACK, MARGIN],
     "an empty map with one transparent pixel": [BLACK, ONE_HOLE],
     "colours with one transparent pixel": [PHOTO, ONE_HOLE],
+    "a cut-out of a grey photograph": [TEXTURE, SOFT],
+    "the same, multiplied by its alpha": [np.uint8(TEXTURE * (SOFT / 255)), SOFT],
+    "a graded mask on a transparent background": [np.where(MASK, TEXTURE, BLACK), MASK],
+    "an empty map with a transparent patch": [BLACK, PATCH],
+    "a large transparent patch": [MAP, without(np.s_[:30, :40])],
     "a transparent patch": [MAP, PATCH],
     "low values hidden": [MAP, np.where(MAP > 100, WHITE, BLACK)],
     "low values erased": [np.where(MAP > 100, MAP, WHITE), np.where(MAP > 100, WHITE, BLACK)],

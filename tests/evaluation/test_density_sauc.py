@@ -108,6 +108,14 @@ def test_a_gain_over_a_corrected_method_is_noted_as_corrected(scene):
     assert "ig-baseline" in Baseline.open(results).datasets["gaze"].methods["ours"].corrections
 
 
+def test_a_comparison_says_which_side_is_a_density(scene):
+    for returns in ("density", "map"):
+        options = scene.options | {"returns": returns, "out": scene.folder / returns}
+        salbench.evaluate(scene.folder / "ours", report=NO_FIGURES, **options)
+    (change,) = salbench.compare(scene.folder / "density", scene.folder / "map").changes
+    assert change.remarks == ["in the base, maps scored as densities: 5"]
+
+
 def test_a_limit_takes_the_mean_over_the_scored_images_and_says_so(scene):
     found = salbench.evaluate(scene.folder / "ours", limit=2, **scene.options)
     first = metrics.sauc(scene.densities[0], scene.truths[0], mean_density=scene.densities[1])

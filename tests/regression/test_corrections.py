@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +120,22 @@ def test_an_order_column_that_chooses_other_fixations_than_its_ranks():
     assert_compares(evaluated(order="1-", **table(first=2)))
     assert_compares(evaluated(**table(first=2)))
     assert_compares(evaluated(order="2-", **table(first=0)))
+
+
+def test_ground_truth_that_was_read_otherwise_is_not_drawn():
+    folder("masks", [MASK, np.dstack([MASK, ONE_HOLE])])
+    for options, drawn in [({"masks": "masks"}, ["0"]), ({"order": "2-", **table(first=2)}, [])]:
+        results = evaluated(**options)
+        older = replace(results, record=results.record.model_copy(update={"format": 2}))
+        (name,) = results.record.datasets
+        assert [each for each in "01" if older.truth_picture(name, each) is not None] == drawn
+        assert results.truth_picture(name, "1") is not None
+
+
+def test_a_gain_over_a_fit_depends_on_that_fits_channel():
+    save("maps/1.png", np.dstack([MAP, ONE_HOLE]))
+    results = evaluated(fit=True, ig_baseline="maps+fit", **table(first=1))
+    assert_refused(results, "--ig-baseline", methods=["center-fitted"], metrics=["ig"])
 
 
 def test_points_that_rounding_moves():

@@ -1,5 +1,6 @@
 """Frames of one video are not independent, so subfolders are what is resampled."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,47 @@ def test_five_subfolders_are_the_units_and_no_score_changes():
     assert (
         "[" not in Path("default/tables/groups-folder-masks.md").read_text().partition("\n\n|")[2]
     )
+
+
+def test_a_limit_within_one_video_gives_no_verdict():
+    make_video(6)
+    before = evaluate("before", limit=4)
+    for mask in Path("masks/clip0").iterdir():
+        Path("ours/clip0", mask.name).write_bytes(mask.read_bytes())
+    (change,) = salbench.compare(before, evaluate("after", limit=4)).changes
+    assert {each.judgement.verdict for each in change.metrics} <= {"inconclusive", "same"}
+
+
+@pytest.mark.parametrize("by_sequence", [False, True])
+@pytest.mark.parametrize("watched", [1, 3])
+def test_videos_without_fixations_are_no_observations(watched, by_sequence):
+    make_video(6)
+    header, *rows = Path("gaze.csv").read_text().splitlines()
+    seen, unseen = rows[: watched * 20], rows[watched * 20 :]
+    empty = sorted({row.split(",")[0] + ",," for row in unseen})
+    shutil.copytree("ours", "other")
+    for frame in Path("other").glob("*/*.png"):
+        save(frame, np.random.default_rng(len(seen)).integers(0, 256, SHAPE, np.uint8))
+    found = []
+    for name, lines in {"all": seen + empty, "seen": seen}.items():
+        Path(f"{name}.csv").write_text("\n".join([header, *lines]))
+        options = {"size": "maps", "units": "subfolders", "by_sequence": by_sequence}
+        results = salbench.evaluate(
+            ["ours", "other"], fixations=f"{name}.csv", out=name, report=NO_FIGURES, **options
+        )
+        (change,) = salbench.compare(name, name, methods=["ours:other"], metrics=["nss"]).changes
+        judged = change.metrics[0].judgement
+        ends = results.summary().query("metric == 'nss'")[["low", "high"]].to_numpy(float)
+        found.append(np.array([judged.low, judged.high, *ends.ravel()], float))
+    np.testing.assert_allclose(*found, atol=1e-4)
+
+
+def test_runs_with_different_units_need_a_choice():
+    make_video(5)
+    chosen, by_default = evaluate("chosen", units="images"), evaluate("default")
+    with pytest.raises(salbench.InputError, match="choose with --units"):
+        salbench.compare(chosen, by_default)
+    assert not salbench.compare(chosen, by_default, units="images").regressed
 
 
 def test_a_known_set_of_stills_keeps_images():

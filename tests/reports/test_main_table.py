@@ -97,8 +97,8 @@ def test_the_mark_of_a_lead_follows_the_paired_t_test(make_results, tmp_path, co
 def test_a_lead_in_video_is_tested_over_sequences(make_results, tmp_path):
     frames = [f"{sequence}/{number}" for sequence in "xyz" for number in range(20)]
     signs = []
-    for by_sequence in (False, True):
-        video = {"sod": {"images": frames, "by_sequence": by_sequence}}
+    for by_sequence, units in ((False, "images"), (True, "subfolders")):
+        video = {"sod": {"images": frames, "by_sequence": by_sequence, "units": units}}
         results = make_results(tmp_path, {"sod": ["a", "b"]}, images=60, maps=False, datasets=video)
         results.per_image[Cell("sod", "b", "zhai2021")]["mae"][:] = np.repeat([0.1, 0.1, 0.3], 20)
         table = main(results, metrics=["mae"])

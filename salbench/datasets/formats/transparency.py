@@ -11,10 +11,8 @@ from salbench.datasets.options import Channel
 
 # Resampling leaves an opaque image's alpha a little under its maximum.
 _OPAQUE = 0.98
-# Shares of the pixels that are not opaque: up to the first they are strays, and from the second on
-# they can be the background of a cut-out.
+# Up to this share of the pixels, those that are not opaque are strays.
 _STRAY_SHARE = 0.01
-_BACKGROUND_SHARE = 0.1
 
 
 def choose_channel(colours: np.ndarray, alpha: np.ndarray) -> Channel | None:
@@ -34,17 +32,13 @@ def choose_channel(colours: np.ndarray, alpha: np.ndarray) -> Channel | None:
     if see_through.mean() <= _STRAY_SHARE:
         return "grey" if is_grey and not is_flat else None
     if is_flat:
-        # A margin around an empty map looks the same as a rectangular object.
-        return None if _is_a_margin(alpha == alpha.min()) else "alpha"
+        return None if _may_be_an_empty_map(colours, alpha) else "alpha"
     if _is_a_margin(alpha <= alpha.max() / 2):
         return None
     if not is_grey:
         return "alpha"
-    if not alpha[see_through].any() and fades_into(colours, see_through):
-        return "grey"
-    if see_through.mean() < _BACKGROUND_SHARE or _follows_the_grey(colours, alpha, see_through):
-        return None
-    return "alpha"
+    # A cut-out of a grey photograph cannot be told from a grey map with transparent parts.
+    return "grey" if not alpha[see_through].any() and fades_into(colours, see_through) else None
 
 
 def former_channel(alpha: np.ndarray) -> Channel:
@@ -83,16 +77,11 @@ def _is_a_margin(hidden: np.ndarray) -> bool:
     return bool(is_large and block.mean() > 0.98)
 
 
-def _follows_the_grey(grey: np.ndarray, alpha: np.ndarray, see_through: np.ndarray) -> bool:
-    """Return whether a map's low values were made transparent, as for an overlay."""
-    opaque = grey[~see_through]
-    darkest, span = float(opaque.min()), float(opaque.max()) - float(opaque.min())
-    fading = see_through & (alpha > 0)
-    behind = grey[fading] if fading.any() else grey[see_through]
-    if not _is_flat(behind):
-        return bool(span > 0 and behind.max() <= darkest)
-    # The hidden values were erased. But the opaque part of a map ends at its darkest level.
-    return bool(grey[_rim(see_through)].mean() - darkest < span / 8)
+def _may_be_an_empty_map(colours: np.ndarray, alpha: np.ndarray) -> bool:
+    """Return whether one flat colour could be a map with a transparent margin or patch."""
+    is_black = not colours[alpha > alpha.min()].any()
+    is_mostly_opaque = np.mean(alpha == alpha.max()) > 0.5
+    return bool(is_black and is_mostly_opaque) or _is_a_margin(alpha == alpha.min())
 
 
 def _rim(hidden: np.ndarray) -> np.ndarray:

@@ -19,15 +19,25 @@ def offset_of_numbers(viewings: Mapping[Viewing, Sequence[float]]) -> int | None
 
     `viewings` holds the column's values, which are NaN where a cell has no number.
     """
-    numbered = {key: row for key, row in viewings.items() if not np.isnan(row).any()}
+    numbered = {key: usable for key, row in viewings.items() if (usable := _usable(row))}
     if not numbered:
         return None
     numbers = np.concatenate(list(numbered.values()))
-    if numbers.min() < 0 or (numbers % 1).any():
-        return None
     if _counts_images(list(numbered.values())) or not _restarts(numbered):
         return None
     return 1 if numbers.min() == 0 else 0
+
+
+def partly_numbered(viewings: Mapping[Viewing, Sequence[float]]) -> Viewing | None:
+    """Return a viewing whose column is not wholly empty, but has a cell without a usable number."""
+    for viewing, row in viewings.items():
+        if len(_usable(row)) < len(row) and not np.isnan(row).all():
+            return viewing
+    return None
+
+
+def _usable(numbers: Sequence[float]) -> list[float]:
+    return [number for number in numbers if number >= 0 and number % 1 == 0]
 
 
 def _counts_images(viewings: Sequence[Sequence[float]]) -> bool:
@@ -54,8 +64,13 @@ def _restarts(viewings: Mapping[Viewing, Sequence[float]]) -> bool:
 def _reuse_of_numbers(viewings: Sequence[Sequence[float]]) -> list[bool]:
     """Return whether each other viewing has a number of the viewing that starts lowest.
 
-    A count that runs on never uses a number twice.
+    A count that runs on uses a number twice only for a fixation that lasts from one image into the
+    next. That is the last of one viewing and the first of the other.
     """
     lowest, *others = sorted(viewings, key=lambda numbers: (min(numbers), -len(numbers)))
     used = set(lowest)
-    return [not used.isdisjoint(numbers) for numbers in others]
+
+    def only_goes_on(numbers: Sequence[float]) -> bool:
+        return len(used) > 2 and min(numbers) == max(used) < max(numbers)
+
+    return [not used.isdisjoint(numbers) and not only_goes_on(numbers) for numbers in others]

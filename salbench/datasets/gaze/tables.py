@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salbench.datasets.gaze.numbering import Viewing, offset_of_numbers
+from salbench.datasets.gaze.numbering import Viewing, offset_of_numbers, partly_numbered
 from salbench.datasets.gaze.recording import Gaze, Recording, checked_label, checked_name
 from salbench.datasets.gaze.sheets import Block, Sheet, number, read_sheets
 from salbench.datasets.options import TruthOptions
@@ -63,7 +63,13 @@ def read_tables(paths: Sequence[Path], options: TruthOptions) -> Recording:
     clock = _Clock(all_rows)
     # Tobii's index runs through the recording, even if that shows a single image.
     has_tobiis_index = headers[0].is_tobii and "order" not in options.titles
-    offset = None if has_tobiis_index else offset_of_numbers(_numbers_by_viewing(all_rows))
+    numbers = _numbers_by_viewing(all_rows)
+    offset = None if has_tobiis_index else offset_of_numbers(numbers)
+    if options.order_range and offset is not None and (viewing := partly_numbered(numbers)):
+        raise InputError(
+            f"{paths[0]} numbers its fixations, but one on {viewing[0]} has no whole number of 0 "
+            "or more; for --order, give it one or delete its row"
+        )
     recording.images = {image: _gaze(rows, clock, offset) for image, rows in by_image.items()}
     return recording
 
@@ -213,7 +219,7 @@ def _gaze(rows: list[_Row], clock: _Clock, offset: int | None) -> Gaze:
             start[own] -= onset[own[0]]
         elif clock.runs_on:
             start[own] -= start[own].min()
-    order = numbers + offset if is_numbered and offset is not None else ranks
+    order = ranks if offset is None else np.where(np.isnan(numbers), ranks, numbers + offset)
     has_order = has_viewings or is_numbered
     return Gaze(
         np.column_stack([x, y]),

@@ -66,8 +66,8 @@ def cross_validate(
     learned_from = seen[:_ENOUGH_IMAGES]
     fold_of = np.array([folds[name] for name in learned_from])
     if len(set(fold_of)) < 2:
-        what = "subfolders" if by_subfolder else "images"
-        raise InputError(f"a cross-validated fit needs fixations on two {what} or more")
+        what = "subfolders or more, or --units images" if by_subfolder else "images or more"
+        raise InputError(f"a cross-validated fit needs fixations on two {what}")
     learner = _Learner([_sampled(read_map(name), read_truth(name)) for name in learned_from])
     return CrossValidation(tuple(learner.learn(fold_of != fold) for fold in range(count)), folds)
 

@@ -108,7 +108,6 @@ def _request(
         dataset,
         config,
         name=name,
-        images=selection.names,
         by_sequence=options.by_sequence,
         units=options.units,
         references=references,

@@ -155,18 +155,15 @@ def _significant_leader(view: View, place: Place, column: Column) -> str | None:
     if len(merits) < 2:
         return None
     leader, second = sorted(merits, key=lambda method: -merits[method].mean())[:2]
-    sample = view.results.sample(dataset, merits[leader] - merits[second])
-    differences = sample.by_unit()
-    undefined = np.isnan(view.own(dataset, leader, metric))
-    is_whole = undefined.all() or view.record.datasets[dataset].units == "subfolders"
-    count = len(differences) if is_whole else int((~undefined).sum())
-    if count < 2:
+    sample = view.results.differences(
+        view.cell(dataset, leader), view.cell(dataset, second), metric
+    )
+    leads = sign * sample.by_unit()
+    if len(leads) < 2:
         return None
-    # An image without a score holds the mean, and the rest are stretched to make up for it.
-    spread = ((differences - differences.mean()) ** 2).sum() / len(differences) ** 2
-    error = np.sqrt(spread * count / (count - 1))
-    critical_value = stats.t.ppf(0.975, df=min(count - 1, sample.degrees_of_freedom()))
-    return leader if differences.mean() > critical_value * error else None
+    error = leads.std(ddof=1) / np.sqrt(len(leads))
+    critical_value = stats.t.ppf(0.975, df=sample.degrees_of_freedom())
+    return leader if leads.mean() > critical_value * error else None
 
 
 def _mean_ranks(
