@@ -25,6 +25,7 @@ from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.fixations.scores import on_scale, over_baseline
 from salbench.metrics.objects.protocols import size_invariance_remarks
 from salbench.metrics.scores import Statistics
+from salbench.metrics.sequences import numbered
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,8 @@ def _related_to_others(
     if HUMAN in request.references and {CENTER_FITTED, HUMAN} <= statistics.keys():
         assert isinstance(protocol, FixationProtocol)
         center, human = statistics[CENTER_FITTED], statistics[HUMAN]
-        related = on_scale(related, center, human, protocol, sequences)
+        numbers = None if sequences is None else numbered(sequences, len(sequences))
+        related = on_scale(related, center, human, protocol, numbers)
     return related
 
 

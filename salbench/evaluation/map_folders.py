@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from salbench.cache.files import read_json
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.pairing import IMAGE_SUFFIXES, listing
 from salbench.errors import InputError
@@ -55,15 +56,24 @@ def refuse_other_folders(method: Path) -> None:
     """Raise InputError if a method's folder does not exist, or is part of a run's output."""
     if not method.is_dir():
         raise InputError(f"cannot read the folder {method}: there is no such folder")
-    for out in (method, method.resolve().parent):
-        is_run = all((out / "results" / name).is_file() for name in ("run.json", "scores.npz"))
-        is_its_own = out == method or method.resolve().name in ("results", "maps")
+    real = method.resolve()
+    for out in (real, real.parent, real.parent.parent):
         # With `--out .`, the user's own maps may lie in the same folder.
-        if is_run and is_its_own and not listing(method, IMAGE_SUFFIXES, depth=0):
+        if real in _folders_of_run(out) and not listing(method, IMAGE_SUFFIXES, depth=0):
             raise InputError(
                 f"{method} holds a run's results, not one method's maps; "
                 f"give a folder such as {out / 'maps'}/DATASET/METHOD"
             )
+
+
+def _folders_of_run(out: Path) -> list[Path]:
+    """Return the folders of a run in `out` that are no method's, or none if there is no run."""
+    if not (out / "results" / "scores.npz").is_file():
+        return []
+    record = read_json(out / "results" / "run.json")
+    datasets = record.get("datasets", ()) if isinstance(record, dict) else ()
+    names = ("results", "maps", "tables", "logs", *(f"maps/{name}" for name in datasets))
+    return [out, *(out / name for name in names)]
 
 
 @dataclass(frozen=True)

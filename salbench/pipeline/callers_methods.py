@@ -24,7 +24,7 @@ from salbench.prediction.declarations import ATTRIBUTE
 from salbench.prediction.kinds.functions import from_function
 from salbench.prediction.loading import PICKLED
 from salbench.prediction.pickling import Packed, pack
-from salbench.prediction.trials import Maps, differ_clearly
+from salbench.prediction.trials import Maps, are_close, differ_clearly
 from salbench.runs.results import Results
 from salbench.threads import limited_to
 
@@ -39,6 +39,7 @@ class CallersMethods:
     def __init__(self, store: Store) -> None:
         self._folder = store.home / "functions"
         self._functions: dict[str, Callable[..., Any]] = {}  # by their reference in the config
+        self._left_behind: dict[str, str] = {}  # likewise; see `Packed`
         self._packed: dict[Path, Packed] = {}
         self._own_methods: dict[str, Any] = {}
 
@@ -84,7 +85,8 @@ class CallersMethods:
             for choice in choose_methods(config).choices if unchecked else ():
                 reference = choice.definition.function if choice.definition else None
                 if reference in unchecked and _has_scores(results, choice):
-                    problems.append(_find_difference(unchecked.pop(reference), choice, results))
+                    function, left_behind = unchecked.pop(reference), self._left_behind[reference]
+                    problems.append(_find_difference(function, choice, results, left_behind))
         return list(filter(None, problems))
 
     def _with_names(self, value: Any) -> Any:
@@ -109,6 +111,7 @@ class CallersMethods:
         self._packed[path] = packed
         reference = f"{path}:{name}"
         self._functions[reference] = function
+        self._left_behind[reference] = packed.left_behind
         return {**getattr(function, ATTRIBUTE, {}), **given, "function": reference}
 
 
@@ -116,21 +119,34 @@ def _has_scores(results: Results, choice: Choice) -> bool:
     return any(cell.method == choice.name for cell in results.per_image)
 
 
-def _find_difference(function: Callable[..., Any], choice: Choice, results: Results) -> str:
-    """Make one map with the caller's own object. Return a message if the stored one differs."""
+def _find_difference(
+    function: Callable[..., Any], choice: Choice, results: Results, left_behind: str
+) -> str:
+    """Make one map with the caller's own object. Return a message if the stored one differs.
+
+    If the state of its module was `left_behind`, it needs this proof that the state did not matter.
+    """
     assert choice.definition
     said = choice.definition
-    # Calling a video model that is not built anew would change the caller's state.
-    if said.check is False or (said.sequential and not isclass(function) and not said.factory):
+    if said.check is False and not left_behind:
         return ""
+    if_unproven = left_behind and (
+        f"{choice.name} was sent to the jobs without the state of its module ({left_behind}), and "
+        f"its maps cannot be checked here; {_ADVICE}"
+    )
+    # Calling a video model that is not built anew would change the caller's state.
+    if said.sequential and not isclass(function) and not said.factory:
+        return if_unproven
     dataset = next(cell.dataset for cell in results.per_image if cell.method == choice.name)
     record = results.record.datasets[dataset]
-    image = min(record.images, key=natural_order)  # for a video model, a first frame
+    image = min(record.images, key=natural_order)
     photo, stored = results.photo(dataset, image), results.map_picture(dataset, choice.name, image)
-    # If frames were left out, or come in batches, a video model's map cannot be made by itself.
-    needs_other_frames = said.sequential and (record.partial or record.counts or said.batch_size)
+    # A video model can make only a first frame's map by itself, and only without batches.
+    needs_other_frames = said.sequential and (
+        said.batch_size or not results.starts_a_sequence(dataset, image)
+    )
     if photo is None or stored is None or needs_other_frames:
-        return ""
+        return if_unproven
 
     place = dataset, image
 
@@ -140,12 +156,16 @@ def _find_difference(function: Callable[..., Any], choice: Choice, results: Resu
             (made,) = model.predict([photo], choice.seed)
         return {place: to_8_bits(made.picture(record.kind))}
 
+    def differ(first: Maps, second: Maps) -> bool:
+        # The jobs made the map in a batch, which may round otherwise.
+        return differ_clearly(first, second) if said.batch_size else not are_close(first, second)
+
     try:
         here = make_here()
-        if not differ_clearly(here, {place: stored}):
+        if not differ(here, {place: stored}):
             return ""
-        if differ_clearly(here, make_here()):
-            return ""  # it is random, so the difference proves nothing
+        if differ(here, make_here()):
+            return if_unproven  # it is random, so the difference proves nothing
     except (Exception, SystemExit) as error:
         return f"{choice.name} works in the jobs, but fails here ({describe(error)}); {_ADVICE}"
     return (

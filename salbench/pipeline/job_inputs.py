@@ -173,9 +173,8 @@ def has_average_job(dataset: PlannedDataset, method: PlannedMethod) -> bool:
 def _check(plan: Plan, job: Job) -> CheckInputs:
     datasets = {name: plan.datasets[name] for name in plan.uses(job.method)}
     uses = [_use(plan, name, job.method, dataset.names) for name, dataset in datasets.items()]
-    # The first is tested for hidden state, which takes two photos.
-    uses.sort(key=lambda use: len(datasets[use.dataset].files.images) < 2)
-    return CheckInputs(uses, list(datasets[uses[0].dataset].files.images.values()))
+    photos = (photo for dataset in datasets.values() for photo in dataset.files.images.values())
+    return CheckInputs(uses, list(dict.fromkeys(photos)))
 
 
 def _train(plan: Plan, job: Job) -> TrainInputs:

@@ -77,6 +77,7 @@ class Rules:
             self._attempt = _handed_over[-1]
         elif TOKEN not in os.environ:
             self._attempt = _attempt_from_snakemake(config, workflow)
+            atexit.register(self._mark_if_never_begun)
         if self._attempt:
             run = self._attempt.run
             os.environ[TOKEN] = run.token if run else ""
@@ -169,6 +170,11 @@ class Rules:
         if attempt.error:
             raise attempt.error
         return attempt.run
+
+    def _mark_if_never_begun(self) -> None:
+        """Mark the folder if Snakemake stopped before it asked any rule, as at a wrong target."""
+        if self._attempt and not self._has_begun and _will_run_jobs(self._workflow):
+            mark_unfinished(self._attempt.out)
 
     def _prepare(self) -> None:
         with self._reporting_mistakes():

@@ -19,7 +19,7 @@ from salbench.prediction import devices
 from salbench.prediction.building import build
 from salbench.prediction.choice import Choice
 from salbench.prediction.declarations import Declarations
-from salbench.prediction.hidden_state import find_hidden_state, may_keep_state
+from salbench.prediction.hidden_state import find_hidden_state, may_keep_state, photos_to_try
 from salbench.prediction.loading import check_declarations, declarations_of
 from salbench.prediction.loop import Keep, MethodError, Predictor, describe_death
 from salbench.prediction.maps import Map, as_npy
@@ -84,7 +84,7 @@ def predict_files(
         predictor = Predictor(choice.name, load, choice.seed, kind, time_limit)
         if may_keep_state(choice, declarations) and len(sources) > 1:
             with suppress(MethodError):  # making the maps will fail too, and say where
-                photos = list(sources.values())
+                photos, _ = photos_to_try(list(sources.values()))
                 if problem := find_hidden_state(predictor, photos, sequential=is_sequential):
                     return [problem]
         work = partial(_make, predictor, partial(_keep, outputs, kind), is_sequential)

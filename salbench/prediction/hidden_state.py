@@ -6,6 +6,8 @@ Workers get different images, so such a method's scores would change with the co
 from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
+
 from salbench.datasets.images import read_shape
 from salbench.errors import InputError
 from salbench.prediction.choice import Choice
@@ -13,7 +15,8 @@ from salbench.prediction.declarations import Declarations
 from salbench.prediction.loop import Predictor
 from salbench.prediction.trials import Trial, are_close, differ_clearly, run_trials
 
-_CANDIDATES = 20  # for the second image
+_PHOTOS = 4  # enough to show a model that answers only once it has three frames before
+_CANDIDATES = 60
 
 
 def may_keep_state(choice: Choice, declarations: Declarations) -> bool:
@@ -25,15 +28,14 @@ def may_keep_state(choice: Choice, declarations: Declarations) -> bool:
 def find_hidden_state(predictor: Predictor, photos: Sequence[str], *, sequential: bool) -> str:
     """Return a message if the method keeps state that it has not declared, or else "".
 
-    It needs two photos or more. A method that fails on them raises MethodError.
+    `photos` are from `photos_to_try`. A method that fails on them raises MethodError.
     """
-    first, second = _two_photos(photos)
-    forwards = Trial(predictor, [first, second])
+    forwards = Trial(predictor, photos)
     if sequential:
         # Its frames may depend on each other, but not on what an earlier instance saw.
-        changed = [Trial(predictor, [second, first]), forwards]
+        changed = [forwards, forwards]
     else:
-        changed = [Trial(predictor, [second, first], in_batches=True)]
+        changed = [Trial(predictor, photos[::-1], in_batches=True)]
 
     usual, other = run_trials([forwards]), run_trials(changed)
     if usual.takes_batches:
@@ -57,14 +59,21 @@ def find_hidden_state(predictor: Predictor, photos: Sequence[str], *, sequential
     )
 
 
-def _two_photos(photos: Sequence[str]) -> tuple[str, str]:
-    """Choose two photos that are far apart, and of one shape if possible.
+def photos_to_try(photos: Sequence[str]) -> tuple[list[str], bool]:
+    """Choose a few photos that are far apart, and return whether they have one shape.
 
     Neighbouring frames look alike, and a video model may reset itself when the shape changes.
     """
-    first, step = photos[0], max(1, len(photos) // _CANDIDATES)
-    for candidate in photos[:0:-step]:
+    by_shape: dict[tuple[int, int], list[str]] = {}
+    for candidate in _spread(photos, _CANDIDATES):
         with suppress(InputError):  # a damaged photo is reported when its map is made
-            if read_shape(candidate) == read_shape(first):
-                return first, candidate
-    return first, photos[-1]
+            by_shape.setdefault(read_shape(candidate), []).append(candidate)
+    alike = max(by_shape.values(), key=len, default=[])
+    have_one_shape = len(alike) > 1
+    return _spread(alike if have_one_shape else photos, _PHOTOS), have_one_shape
+
+
+def _spread(photos: Sequence[str], most: int) -> list[str]:
+    """Return evenly spaced photos, the first and the last among them."""
+    places = np.linspace(0, len(photos) - 1, min(most, len(photos))).round().astype(int)
+    return [photos[place] for place in places]

@@ -14,7 +14,7 @@ from salbench.errors import InputError
 from salbench.evaluation.units import Units
 from salbench.frozen import Frozen
 from salbench.runs.record import FORMAT_VERSION, add_units, check_format
-from salbench.runs.results import Results
+from salbench.runs.results import Cell, Results
 
 DECIMALS = 6
 _CONDITIONS = {"machine", "clock", "threads", "device", "disturbed"}
@@ -125,6 +125,16 @@ def refuse_outdated(results: Results) -> None:
         )
 
 
+def _unscored(results: Results, kept: dict[Cell, list[str]]) -> dict[str, dict[str, list[int]]]:
+    """Return the places of one method's unscored images, for the metrics that have any."""
+    found: dict[str, dict[str, list[int]]] = {}
+    for cell, metrics in kept.items():
+        for metric in metrics:
+            if places := results.unscored(cell, metric):
+                found.setdefault(cell.protocol, {})[metric] = places
+    return found
+
+
 def _scores(results: Results, name: str, metrics: Collection[str] | None) -> DatasetScores:
     record, dataset = results.record, results.record.datasets[name]
     timings = {timing.method: timing for timing in record.timings if timing.dataset == name}
@@ -145,14 +155,7 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
                 }
                 for cell in cells
             },
-            unscored={
-                cell.protocol: {
-                    metric: places
-                    for metric in kept[cell]
-                    if (places := results.unscored(cell, metric))
-                }
-                for cell in cells
-            },
+            unscored=_unscored(results, kept),
             maps=results.map_digests(name, method).tolist(),
             remarks=[str(count) for count in dataset.counts_of(method)],
             corrections=dataset.corrections.get(method, []),

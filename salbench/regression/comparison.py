@@ -259,6 +259,11 @@ def _columns(pair: Pair, kind: str, metrics: Sequence[str] | None) -> Iterator[C
         for metric in metrics or HEADLINE_METRICS[kind]:
             if metric in before and metric in after:
                 yield protocol, metric, np.array(before[metric]), np.array(after[metric])
+            elif metric in before and not metrics:  # the gate must not narrow unnoticed
+                raise InputError(
+                    f"cannot compare: the new run has no {metric} of {pair.new_method} on "
+                    f"{pair.dataset}; choose with --metrics"
+                )
 
 
 def _method_change(

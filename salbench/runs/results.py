@@ -11,6 +11,7 @@ from salbench.cache.files import DAMAGED, read_arrays
 from salbench.cache.store import Store
 from salbench.datasets.activation import Reading
 from salbench.errors import InputError, public_call
+from salbench.evaluation.layout import natural_order, sequence_of
 from salbench.metrics import PROTOCOLS
 from salbench.runs import frames, stored
 from salbench.runs.estimates import Arrays
@@ -135,6 +136,13 @@ class Results(RunScores):
         index = self.record.datasets[dataset].images.index(image)
         own = self.own.get(Cell(dataset, method, truth.protocol.name), {})
         return stand_in(other, image, truth, {metric: own[metric][index] for metric in own})
+
+    def starts_a_sequence(self, dataset: str, image: str) -> bool:
+        """Return whether no frame of its subfolder comes before an image, scored or not."""
+        files = self._originals[dataset].files
+        frames = [*files.images, *files.skipped_photos]
+        own = [frame for frame in frames if sequence_of(frame) == sequence_of(image)]
+        return image == min(own, key=natural_order, default=None)
 
     def has_void(self, dataset: str) -> bool:
         """Return whether the data set's masks were read with a value for void pixels."""

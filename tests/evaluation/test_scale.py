@@ -161,6 +161,7 @@ def test_the_examples_in_the_docs(lab):
     xy = [[3, 4], [20, 9]]
     names = {"saliency": blobs(0), "xy": xy, "height": 48, "width": 64}
     names |= {"all_xy": [xy] * 8, "all_shapes": [(48, 64)] * 8}
+    names["all_densities"] = [names["saliency"]] * 8
     for code in blocks("fixations.md", "python"):
         exec(code, names)
     assert names["found"].fitted["ig_explained"] > names["found"]["ig_explained"]

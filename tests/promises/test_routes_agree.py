@@ -130,6 +130,7 @@ def test_a_run_agrees_on_every_kind_of_map_from_a_folder_and_from_a_function(tru
         optional={
             "limit": st.integers(3, 6),
             "fit": st.just(True),
+            "by_sequence": st.just(True),
             "ig_baseline": st.sampled_from(["sr", "human", "center-fitted"]),
             "extra_metrics": st.sampled_from([["contrast"], ["ig_explained", "iou"]]),
             "protocol": st.sampled_from(PROTOCOLS["gaze"]),
@@ -179,6 +180,13 @@ def printed_by(command):
     with redirect_stdout(io.StringIO()) as printed:
         assert main(command) == 0
     return json.loads(printed.getvalue())
+
+
+def test_the_ends_of_the_scale_hold_by_sequence(tmp_path):
+    scene = make_scene(tmp_path, "table", np.random.default_rng(0))
+    assert salbench.evaluate("human", by_sequence=True, **scene.paths)[
+        "ig_explained"
+    ] == pytest.approx(1)
 
 
 def test_a_normalised_log_density_is_scored_as_a_density(tmp_path):

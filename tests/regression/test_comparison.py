@@ -13,6 +13,7 @@ from salbench.cli.main import main
 from salbench.regression.verdicts import judge
 from salbench.runs.estimates import Sample
 from salbench.testing import assert_no_regression
+from tests.promises.scenes import make_scene
 
 
 def verdict(differences, tolerance=0.003, comparisons=1):
@@ -163,3 +164,15 @@ def test_an_internal_error_is_no_regression(run, monkeypatch, capsys):
     monkeypatch.setattr("salbench.regression.comparison.judge", None)
     assert main(["compare", run("base"), "base"]) == 2
     assert "internal error: TypeError" in capsys.readouterr().err
+
+
+def test_a_run_with_fewer_metrics_does_not_narrow_the_gate(tmp_path):
+    make_scene(tmp_path, "binary", np.random.default_rng(0))
+    masks, report = tmp_path / "masks", {"formats": []}
+    whole, narrow = (
+        salbench.evaluate(masks, masks=masks, metrics=metrics, out=tmp_path / out, report=report)
+        for out, metrics in (("whole", None), ("narrow", ["max_f"]))
+    )
+    with pytest.raises(salbench.InputError, match="has no mae"):
+        salbench.compare(whole, narrow, units="images")
+    assert not salbench.compare(narrow, whole, units="images").regressed

@@ -6,9 +6,11 @@ import sys
 import pytest
 
 MODEL = """
+import functools
 import threading
 import torch
 import helper
+import salbench
 
 POWER, LOCK = 1, None
 
@@ -28,6 +30,17 @@ def importing_late(image):
 
 def locked(image):
     return saliency(image) * (LOCK is not False)
+
+@salbench.method(check=False)
+def unchecked(image):
+    return locked(image)
+
+@functools.cache
+def weights():
+    return {"power": 1}
+
+def cached(image):
+    return (image[..., 0] / 255) ** weights()["power"]
 
 class Net(torch.nn.Module):
     def __init__(self, power):
@@ -75,6 +88,8 @@ assert mae(model.through_a_helper) == cubed
     [
         "helper.power = 3\nmae(model.importing_late)",
         "model.load(3)\nmodel.LOCK = threading.Lock()\nmae(model.locked)",
+        "model.load(3)\nmodel.LOCK = threading.Lock()\nmae(model.unchecked)",
+        "model.weights()['power'] = 1.03\nmae(model.cached)",
     ],
 )
 def test_state_that_cannot_be_sent_stops_the_run(code, project):

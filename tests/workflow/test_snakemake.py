@@ -33,6 +33,13 @@ def stamps(project, pattern="**/*"):
     return {path: stamp(path) for path in files if path.is_file()}
 
 
+def test_a_misspelt_target_marks_the_results_unless_it_is_a_dry_run(project):
+    project.compute()
+    for flags, is_marked in ((["-n"], False), ([], True)):
+        snakemake(project, "scorse", *flags, code=1)
+        assert salbench.Results.open(project.out).is_outdated == is_marked
+
+
 def test_targets_stop_after_their_stage_and_forcerun_recomputes(project):
     project.settings["methods"] = ["mine.py:redness"]
     snakemake(project, "data", "learned")

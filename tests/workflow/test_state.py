@@ -12,6 +12,7 @@ from salbench.cli.main import main
 from salbench.datasets.images import read_photo, write_map
 
 METHODS = """
+import os
 import random
 import numpy as np
 import salbench
@@ -52,6 +53,26 @@ class Leaking:
     def __call__(self, image):
         return counting(image)
 
+class ThreeFrames:
+    frames = ()
+
+    def __call__(self, image):
+        self.frames = (*self.frames, image[..., 0] / 255)
+        return np.abs(self.frames[-1] - self.frames[-3]) if self.frames[2:] else self.frames[-1]
+
+@salbench.method(sequential=True)
+def leaking_motion(image):
+    before, helper.frame = getattr(helper, "frame", image[..., 0] / 255), image[..., 0] / 255
+    return np.abs(helper.frame - before)
+
+@salbench.method(sequential=True)
+class Window:
+    frames = ()
+
+    def __call__(self, image):
+        self.frames = (*self.frames, image[..., 0] / 255)
+        return np.mean(self.frames[-int(os.environ["WINDOW"]) :], axis=0)
+
 def noisy(image):
     return (image[..., 0] / 255) ** random.SystemRandom().uniform(1, 9)
 """
@@ -88,7 +109,10 @@ def assert_as_expected(video, count=6):
     assert list(frame["mae"]) == pytest.approx([expected[name] for name in frame["image"]])
 
 
-@pytest.mark.parametrize("name", ["Smoothing", "Calibrating", "counting", "pooling", "Leaking"])
+@pytest.mark.parametrize(
+    "name",
+    ["Smoothing", "Calibrating", "counting", "pooling", "Leaking", "ThreeFrames", "leaking_motion"],
+)
 def test_hidden_state_stops_a_method(name, video):
     video.compute(methods=[f"methods.py:{name}", "sr"], limit=1)
     results = salbench.Results.open(video.out)
@@ -139,6 +163,17 @@ def test_a_sequence_is_cached_whole(video):
     video.compute()
     assert video.calls() == 2
     assert_as_expected(video)
+
+
+def test_a_change_that_shows_only_in_later_frames_is_noticed(video, monkeypatch):
+    for folder in ("photos", "masks"):
+        shutil.rmtree(video.folder / folder / "b")
+    scores = []
+    for window in ("3", "4"):
+        monkeypatch.setenv("WINDOW", window)
+        video.compute(methods=["methods.py:Window"])
+        scores.append(salbench.Results.open(video.out).score("shapes", "Window", "mae"))
+    assert scores[0] != scores[1]
 
 
 def test_frames_that_are_not_scored_are_still_seen(video):

@@ -1,7 +1,6 @@
 """A data set's fixation metrics, from its images' statistics."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -64,7 +63,7 @@ def on_scale(
     center: Stacked,
     human: Stacked,
     protocol: FixationProtocol,
-    sequences: Any = None,
+    sequences: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
     """The statistics with `ig_explained`, unless the observers do no better than the centre bias.
 

@@ -19,11 +19,12 @@ from salbench.pipeline.job_inputs import CheckInputs, MethodOnImages
 from salbench.pipeline.jobs.loading import predictor_of
 from salbench.pipeline.jobs.maps import journal_of, source_digests
 from salbench.pipeline.task import Task
-from salbench.prediction.hidden_state import find_hidden_state, may_keep_state
+from salbench.prediction.hidden_state import find_hidden_state, may_keep_state, photos_to_try
 from salbench.prediction.loop import MethodError
 from salbench.prediction.trials import Maps, Trial, are_close, are_equal, run_trials
 
 IMAGES = 3  # of each data set
+_MOST_FRAMES = 32  # that a video model is given for this
 
 
 def run(inputs: CheckInputs, task: Task) -> None:
@@ -49,11 +50,12 @@ def _test_for_state(inputs: CheckInputs, task: Task, mark: Path) -> str:
     if len(inputs.all_photos) < 2 or not may_keep_state(method.choice, method.declarations):
         return ""
     predictor = predictor_of(task, method)
+    photos, have_one_shape = photos_to_try(inputs.all_photos)
     try:
-        problem = find_hidden_state(predictor, inputs.all_photos, sequential=method.is_sequential)
+        problem = find_hidden_state(predictor, photos, sequential=method.is_sequential)
     except MethodError:
         return ""  # making its maps will fail too, and say where
-    if not problem:
+    if not problem and have_one_shape:  # otherwise a later data set may show more
         write_text(mark, "")
     return problem
 
@@ -103,9 +105,12 @@ def _pick_cached(use: MethodOnImages, journal: Journal) -> list[Entry]:
         return []
     earliest = min(names, key=lambda name: journal.entries[name][0]["started"])
     if use.sequences:
-        # A frame's map needs all the frames before it, so the first ones are the cheapest.
+        # A frame's map needs all the frames before it. A late one shows the most, as of a change
+        # to the length of the model's memory.
         sequence = next(frames for frames in use.sequences if earliest in frames)
-        names = sorted((name for name in names if name in sequence), key=natural_order)
+        frames = sorted((name for name in names if name in sequence), key=natural_order)
+        *early, late = frames[:_MOST_FRAMES]
+        names = [late, *(name for name in names if name in early)]
     else:
         names = [earliest, *(name for name in names if name != earliest)]
     digests = source_digests(use)
