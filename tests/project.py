@@ -26,7 +26,7 @@ def redness(image, gain=1.0):
     return helper.channel(image) ** (gain * weight)
 """
 # How often a new method is called to test it for hidden state, and to check its cached maps.
-STATE_CALLS, CHECK_CALLS = 4, 3
+STATE_CALLS, CHECK_CALLS = 8, 3
 HELPER = "def channel(image):\n    return image[..., 0] / 255\n"
 
 

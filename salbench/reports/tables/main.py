@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.protocols import PROTOCOLS
@@ -162,7 +162,7 @@ def _significant_leader(view: View, place: Place, column: Column) -> str | None:
     if len(leads) < 2:
         return None
     error = leads.std(ddof=1) / np.sqrt(len(leads))
-    critical_value = stats.t.ppf(0.975, df=sample.degrees_of_freedom())
+    critical_value = stdtrit(sample.degrees_of_freedom(), 0.975)  # of Student's t
     return leader if leads.mean() > critical_value * error else None
 
 
