@@ -128,7 +128,7 @@ def _run_snakemake(attempt: Attempt, arguments: list[str]) -> bool:
     """
     from snakemake.cli import main
 
-    interrupted = threading.Event()
+    interrupted, threads_before = threading.Event(), set(threading.enumerate())
 
     def interrupt(*_: object) -> None:
         # Left to itself, Snakemake would wait for the jobs, and then only report that it failed.
@@ -145,6 +145,10 @@ def _run_snakemake(attempt: Attempt, arguments: list[str]) -> bool:
         exit_code = exit.code
     finally:
         signal.signal(signal.SIGINT, usual_handler)
+        # Snakemake's scheduler leaves timers, for which Python would wait a second before it exits.
+        for thread in set(threading.enumerate()) - threads_before:
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
     if interrupted.is_set():
         raise KeyboardInterrupt
     return not exit_code
