@@ -111,13 +111,17 @@ def test_the_regression_page(workspace):
 def test_own_methods(workspace):
     import torch
 
-    for name, code in zip(
-        ("contrast.py", "net.py"), blocks("own-methods.md", "python"), strict=True
-    ):
+    files = ("contrast.py", "net.py", "fading.py")
+    for name, code in zip(files, blocks("own-methods.md", "python"), strict=True):
         Path(name).write_text(code)
+    Path("frames").mkdir()
+    for frame in ("1", "2"):
+        shutil.copy(min(Path("masks").iterdir()), f"frames/{frame}.png")
     torch.save(torch.nn.Conv2d(3, 1, 3).state_dict(), "epoch-10.pt")
     for arguments in commands("own-methods.md"):
         run(*(word.replace("ecssd-tuning", "ecssd") for word in arguments))
+    run("predict", "fading.py:Fading", "frames", "--out", "faded")
+    assert len(list(Path("faded").glob("*.png"))) == 2
     for code in blocks("reports.md", "python"):
         exec(code, {})
     assert (workspace / "mine.pdf").exists()
