@@ -131,9 +131,11 @@ def stamp_all(paths: Iterable[str | Path]) -> str:
 class DigestCache:
     """Gives the digest of a file's content, and reads the file only if its stamp has changed."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None = None) -> None:
+        """With a `path`, `save` keeps the digests there for the next process."""
         self.path = path
-        self.known: dict[str, list[str]] = read_json(path) or {}  # file -> its stamp and digest
+        saved = read_json(path) if path else None
+        self.known: dict[str, list[str]] = saved or {}  # file -> its stamp and digest
         self.has_changed = False
 
     def __call__(self, file: str | Path) -> str:
@@ -144,5 +146,5 @@ class DigestCache:
         return self.known[name][1]
 
     def save(self) -> None:
-        if self.has_changed:
+        if self.path and self.has_changed:
             write_text(self.path, json.dumps(self.known))

@@ -24,7 +24,7 @@ from salbench.prediction.declarations import ATTRIBUTE
 from salbench.prediction.kinds.functions import from_function
 from salbench.prediction.loading import PICKLED
 from salbench.prediction.pickling import Packed, pack
-from salbench.prediction.trials import Maps, are_close, differ_clearly
+from salbench.prediction.trials import Maps, differ
 from salbench.runs.results import Results
 from salbench.threads import limited_to
 
@@ -156,15 +156,12 @@ def _find_difference(
             (made,) = model.predict([photo], choice.seed)
         return {place: to_8_bits(made.picture(record.kind))}
 
-    def differ(first: Maps, second: Maps) -> bool:
-        # The jobs made the map in a batch, which may round otherwise.
-        return differ_clearly(first, second) if said.batch_size else not are_close(first, second)
-
+    takes_batches = bool(said.batch_size)
     try:
         here = make_here()
-        if not differ(here, {place: stored}):
+        if not differ(here, {place: stored}, takes_batches=takes_batches):
             return ""
-        if differ(here, make_here()):
+        if differ(here, make_here(), takes_batches=takes_batches):
             return if_unproven  # it is random, so the difference proves nothing
     except (Exception, SystemExit) as error:
         return f"{choice.name} works in the jobs, but fails here ({describe(error)}); {_ADVICE}"

@@ -78,7 +78,7 @@ class Scoring:
 @dataclass(frozen=True)
 class CheckInputs:
     uses: list[MethodOnImages]
-    all_photos: list[str]  # of one data set, whatever the limit
+    all_photos: list[str]  # of all its data sets, whatever the limit
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class PlannedDataset(Frozen):
     def shards(self) -> range:
         return range(len(self.shard_starts))
 
-    @property
+    @cached_property
     def facts(self) -> Facts:
         return Facts.of(self.files, self.names, self.missing, self.spare_maps)
 

@@ -13,7 +13,7 @@ from salbench.errors import InputError
 from salbench.prediction.choice import Choice
 from salbench.prediction.declarations import Declarations
 from salbench.prediction.loop import Predictor
-from salbench.prediction.trials import Trial, are_close, differ_clearly, run_trials
+from salbench.prediction.trials import Trial, are_close, differ, run_trials
 
 _PHOTOS = 4  # enough to show a model that answers only once it has three frames before
 _CANDIDATES = 60
@@ -38,11 +38,7 @@ def find_hidden_state(predictor: Predictor, photos: Sequence[str], *, sequential
         changed = [Trial(predictor, photos[::-1], in_batches=True)]
 
     usual, other = run_trials([forwards]), run_trials(changed)
-    if usual.takes_batches:
-        has_changed = differ_clearly(usual.maps, other.maps)
-    else:
-        has_changed = not are_close(usual.maps, other.maps)
-    if not has_changed:
+    if not differ(usual.maps, other.maps, takes_batches=usual.takes_batches):
         return ""
     if not are_close(usual.maps, run_trials([forwards]).maps):
         return ""  # it is random, so the order proves nothing

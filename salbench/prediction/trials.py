@@ -64,7 +64,12 @@ def are_close(first: Maps, second: Maps) -> bool:
     return True
 
 
-def differ_clearly(first: Maps, second: Maps) -> bool:
+def differ(first: Maps, second: Maps, *, takes_batches: bool) -> bool:
+    """Return whether the maps differ by more than rounding, which is larger between batches."""
+    return _differ_clearly(first, second) if takes_batches else not are_close(first, second)
+
+
+def _differ_clearly(first: Maps, second: Maps) -> bool:
     """Return whether the maps differ by more than other kernels or batches could explain."""
     differences = (_relative_difference(one, second[image]) for image, one in first.items())
     return any(each.mean() > _CLEAR_MEAN or each.max() > _CLEAR_PEAK for each in differences)

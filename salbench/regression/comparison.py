@@ -205,10 +205,8 @@ def _units(name: str, base: DatasetScores, new: DatasetScores, given: Units | No
     if given and has_subfolders(base.images):
         return given
     # The older formats stored no choice, so theirs is only the default.
-    if min(base.scored_in_format, new.scored_in_format) > 2 and {base.units, new.units} == {
-        "images",
-        "subfolders",
-    }:
+    both_stored_units = min(base.scored_in_format, new.scored_in_format) > 2
+    if both_stored_units and {base.units, new.units} == {"images", "subfolders"}:
         raise InputError(
             f"cannot compare: on {name} one run's units are images, and the other's subfolders; "
             "choose with --units"

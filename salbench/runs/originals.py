@@ -1,14 +1,14 @@
 """Where a run's input files are, and their content for as long as they stay the same."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from salbench.algorithms.parts.scaling import to_8_bits, unit
-from salbench.cache.files import digest, digest_file, stamp
+from salbench.cache.files import DigestCache, digest, digest_file
 from salbench.datasets.activation import Reading
 from salbench.datasets.corrections import TABLE_ORDER
 from salbench.datasets.dataset import Dataset
@@ -72,7 +72,8 @@ class Originals(Frozen):
     def was_read_otherwise(self, name: str) -> bool:
         """Return whether 0.2.0 scored an image against visibly other ground truth than today's."""
         try:
-            return self._has_other_order or bool(self.files.corrected_files([name]))
+            own_files = self.files.subset([name])
+            return self._is_all_read_otherwise or bool(own_files.corrected_files([name]))
         except InputError:
             return True
 
@@ -85,10 +86,17 @@ class Originals(Frozen):
         for file in (*self.files.tables, self.files.density_files.get(name)):
             if file in self.further_digests:
                 known[file] = self.further_digests[file]
-        return all(_digest_at(file, stamp(file)) == known[file] for file in known)
+        return all(self._digest_of(file) == known[file] for file in known)
 
     @cached_property
-    def _has_other_order(self) -> bool:
+    def _digest_of(self) -> DigestCache:
+        """It keeps the digests, since one large table may serve every image."""
+        return DigestCache()
+
+    @cached_property
+    def _is_all_read_otherwise(self) -> bool:
+        if self.files.corrected_files([]):  # those that every image depends on
+            return True
         if not self.files.options.order_range:
             return False
         return any(TABLE_ORDER in gaze.corrections for gaze in self.files.read_gaze().values())
@@ -96,12 +104,6 @@ class Originals(Frozen):
     @cached_property
     def _truth_of(self) -> Callable[[str], Truth]:
         return open_truth(self.files)
-
-
-@lru_cache(maxsize=1024)
-def _digest_at(file: str, _stamp: str) -> str:
-    """Return a file's digest. It is kept, since one large table may serve every image."""
-    return digest_file(file)
 
 
 _BY_DATASET = TypeAdapter(dict[str, Originals])

@@ -11,7 +11,7 @@ from salbench.cache.files import DAMAGED, read_arrays
 from salbench.cache.store import Store
 from salbench.datasets.activation import Reading
 from salbench.errors import InputError, public_call
-from salbench.evaluation.layout import natural_order, sequence_of
+from salbench.evaluation.layout import frames_by_sequence
 from salbench.metrics import PROTOCOLS
 from salbench.runs import frames, stored
 from salbench.runs.estimates import Arrays
@@ -140,9 +140,8 @@ class Results(RunScores):
     def starts_a_sequence(self, dataset: str, image: str) -> bool:
         """Return whether no frame of its subfolder comes before an image, scored or not."""
         files = self._originals[dataset].files
-        frames = [*files.images, *files.skipped_photos]
-        own = [frame for frame in frames if sequence_of(frame) == sequence_of(image)]
-        return image == min(own, key=natural_order, default=None)
+        sequences = frames_by_sequence([*files.images, *files.skipped_photos])
+        return any(image == first for first, *_ in sequences.values())
 
     def has_void(self, dataset: str) -> bool:
         """Return whether the data set's masks were read with a value for void pixels."""

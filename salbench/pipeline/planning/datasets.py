@@ -42,7 +42,7 @@ def plan_datasets(
         _check_paths(dataset, folders.values(), config)
         selections[name] = select_images(dataset, folders, config)
         methods[name] = _possible(name, dataset, selections[name], candidates[name])
-        requests[name] = _request(name, dataset, selections[name], config, chosen, methods[name])
+        requests[name] = _request(name, dataset, config, chosen, methods[name])
         if unknown := set(config.report.samples.get(name, [])) - set(dataset.names):
             raise InputError(f"report.samples names {min(unknown)!r}, which is not in {name}")
 
@@ -94,12 +94,7 @@ def _possible(name: str, dataset: Dataset, selection: Selection, candidates: Met
 
 
 def _request(
-    name: str,
-    dataset: Dataset,
-    selection: Selection,
-    config: Config,
-    chosen: Chosen,
-    methods: Methods,
+    name: str, dataset: Dataset, config: Config, chosen: Chosen, methods: Methods
 ) -> Request:
     # Fitted maps have a centre bias, so a run also shows what that gives by itself.
     references = [*chosen.references, CENTER_FITTED] if config.fit else chosen.references
@@ -136,8 +131,9 @@ def _pin(
         files += [dataset.images[image] for image in [*names, *config.report.samples.get(name, [])]]
     usual = getattr(config.protocols, dataset.kind)
     protocols = [each.name for each in protocols_for(dataset.kind, config.protocol, usual)]
-    former_sigma = dataset.former_sigma or dataset.sigma
-    context = _context(dataset, dataset.sigma, protocols, digest_of)
+    context = former_context = _context(dataset, dataset.sigma, protocols, digest_of)
+    if dataset.former_sigma:
+        former_context = _context(dataset, dataset.former_sigma, protocols, digest_of)
     if corrected := dataset.corrected_files(names):
         context = digest(context, [digest_of(file) for file in corrected])
     return PlannedDataset(
@@ -146,7 +142,7 @@ def _pin(
         shard_starts=_shard_starts(names, config.shard_size, whole_sequences=is_sequential),
         digests={file: digest_of(file) for file in dict.fromkeys(files)},
         context=context,
-        former_context=_context(dataset, former_sigma, protocols, digest_of),
+        former_context=former_context,
         protocols=protocols,
         request=request,
         given_maps={
