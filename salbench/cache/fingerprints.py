@@ -45,6 +45,7 @@ INSTALLED = tuple(
 class Fingerprint(NamedTuple):
     digest: str
     files: list[str]
+    libraries: list[str]  # the top-level names of the installed ones that are imported
 
 
 class Module(NamedTuple):
@@ -69,6 +70,11 @@ def fingerprint(*starts: str | Module) -> Fingerprint:
     roots = [str(module.root) for module in users_modules]
     digests: dict[str, str] = {}
     files: list[str] = []
+    libraries = {
+        module.name.partition(".")[0]
+        for module in users_modules
+        if is_installed(module.file) and not module.file.is_relative_to(PACKAGE)
+    }
     while waiting:
         module = waiting.pop()
         if module.name in digests or module.name in CATALOGUES:
@@ -82,12 +88,14 @@ def fingerprint(*starts: str | Module) -> Fingerprint:
             elif top in LIBRARIES:
                 for library in (top, *BENEATH.get(top, ())):
                     digests[library] = _release(library)
+                    libraries.add(library)
             elif not module.file.is_relative_to(PACKAGE) and (location := locate(top, roots)):
                 if top in followed or not is_installed(location):
                     waiting += _modules(name, location.parent)
                 elif top not in sys.stdlib_module_names:
                     digests[top] = _stamp_library(location)
-    return Fingerprint(digest(digests), sorted(files))
+                    libraries.add(top)
+    return Fingerprint(digest(digests), sorted(files), sorted(libraries))
 
 
 def locate(top: str, roots: list[str]) -> Path | None:

@@ -19,6 +19,7 @@ from salbench.frozen import Frozen
 from salbench.pipeline.config import Config, as_given
 from salbench.prediction.choice import Choice, Kind
 from salbench.prediction.declarations import Declarations
+from salbench.runs.code_version import CodeVersion
 from salbench.runs.corruption import Corruption
 from salbench.runs.originals import Originals
 from salbench.runs.record import SweepRecord
@@ -200,6 +201,7 @@ class Plan(Frozen):
     datasets: dict[str, PlannedDataset]
     methods: dict[str, dict[str, PlannedMethod]]  # by data set, then by name
     choices: list[Choice]  # in the order of the tables
+    code_versions: dict[str, CodeVersion]  # by method; folders of maps have none
     sweeps: dict[str, SweepRecord]
     repeats: dict[str, list[str]]
     training_data: dict[str, Dataset]

@@ -13,6 +13,7 @@ from salbench.cache.files import write_text
 from salbench.errors import InputError
 from salbench.evaluation.units import Units
 from salbench.frozen import Frozen
+from salbench.runs.code_version import CodeVersion
 from salbench.runs.costs import Cost
 from salbench.runs.record import FORMAT_VERSION, MethodRecord, add_units, check_format
 from salbench.runs.results import Cell, Results
@@ -29,7 +30,9 @@ class MethodScores(Frozen):
     unscored: dict[str, dict[str, list[int]]] = {}  # protocol -> metric -> places of the images
     remarks: list[str] = []  # the counts of what was unusual, such as empty masks
     corrections: list[str] = []  # see `evaluation/corrections.py`
+    code: CodeVersion = CodeVersion()
     seconds: FiniteFloat | None = None
+    seconds_by_image: list[FiniteFloat] = []  # of the timed images; `seconds` is their mean
     machine: str = ""
     clock: str = "wall"
     threads: int = 1
@@ -179,8 +182,10 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
             maps=results.map_digests(name, method).tolist(),
             remarks=[str(count) for count in dataset.counts_of(method)],
             corrections=dataset.corrections.get(method, []),
+            code=record.methods[method].code,
             cost=costs.get(method),
             seconds=round(float(np.mean(timing.seconds)), DECIMALS) if timing else None,
+            seconds_by_image=np.round(timing.seconds, DECIMALS).tolist() if timing else [],
             **(timing.model_dump(include=_CONDITIONS) if timing else {}),
         )
     return DatasetScores(

@@ -13,6 +13,7 @@ from salbench.evaluation.units import Units, choose_units
 from salbench.frozen import Frozen
 from salbench.metrics.definitions import Protocol
 from salbench.metrics.protocol_files import Settings, stored_protocol
+from salbench.runs.code_version import CodeVersion
 from salbench.runs.corruption import Corruption
 from salbench.runs.costs import Cost
 from salbench.runs.report_settings import ReportOptions
@@ -97,6 +98,7 @@ class MethodRecord(Frozen):
     caveats: dict[str, str] = {}  # data set -> what belongs beside this method's scores there
     fitted: dict[str, dict[str, Any]] = {}  # data set -> what was learned from its fixations
     needs_photos: bool = False  # false for a folder of maps
+    code: CodeVersion = CodeVersion()  # empty for a folder of maps
     key: str  # a digest of the code, parameters, seed and learned data
 
 

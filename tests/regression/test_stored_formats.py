@@ -23,7 +23,10 @@ STORED = Path(__file__).parents[1] / "stored"
 def test_a_run_and_its_baseline_open_whole(name, pairs, tmp_path):
     folder = shutil.copytree(STORED / name, tmp_path / name)
     results = salbench.Results.open(folder)
-    assert Baseline.of(results) == Baseline.open(folder / "baseline.json")
+    # An older baseline kept only the mean of the times.
+    added = {"datasets": {"__all__": {"methods": {"__all__": {"seconds_by_image"}}}}}
+    stored = Baseline.open(folder / "baseline.json")
+    assert Baseline.of(results).model_dump(exclude=added) == stored.model_dump(exclude=added)
     assert results.photo("synthetic-objects", "01") is None  # the data is not stored with it
     assert results.curves.keys() == results.per_image.keys()
     assert len(assert_no_regression(folder / "baseline.json", folder).changes) == pairs

@@ -20,6 +20,7 @@ from salbench.pipeline.jobs.maps import open_maps
 from salbench.pipeline.plan import Plan, PlannedMethod, Training, job_name
 from salbench.pipeline.task import Task
 from salbench.prediction.choice import Choice
+from salbench.runs.code_version import CodeVersion
 from salbench.runs.corruption import Corruption
 from salbench.runs.costs import Cost
 from salbench.runs.machine import describe_machine, versions
@@ -196,6 +197,7 @@ def _describe_method(plan: Plan, store: Store, choice: Choice) -> MethodRecord:
         map_channel=first.declarations.map_channel if first else None,
         caveats={dataset: text for dataset, text in caveats.items() if text},
         needs_photos=not choice.is_folder,
+        code=plan.code_versions.get(choice.name, CodeVersion()),
         key=first.key if first else "",
     )
 
@@ -235,6 +237,7 @@ def _describe_fitted(
             for dataset in outcomes
         },
         fitted={dataset: each["values"] for dataset, each in outcomes.items() if "values" in each},
+        code=plain.code if plain else CodeVersion(),
         key=digest([outcome["key"] for outcome in outcomes.values()]),
     )
 

@@ -18,6 +18,7 @@ from salbench.pipeline.config import Config
 from salbench.pipeline.plan import PinnedFile, Plan, PlannedMethod, Schedule, Stamps
 from salbench.pipeline.planning import inputs
 from salbench.pipeline.planning.choices import choose_methods
+from salbench.pipeline.planning.code_versions import code_versions
 from salbench.pipeline.planning.corruptions import CorruptionPlanner, with_corrupted_copies
 from salbench.pipeline.planning.dag import Dag
 from salbench.pipeline.planning.datasets import Methods, plan_datasets
@@ -115,6 +116,8 @@ class Planner:
 
         with chdir(self.directory):
             by_kind = {kind: self._plan_methods(kind, content_of) for kind in self.methods}
+            planners = [each for by_name in self.methods.values() for each in by_name.values()]
+            versions = code_versions(planners, config.out)
         candidates = {
             name: by_kind[kind] for name, kind in self.kinds.items() if name not in unavailable
         }
@@ -141,6 +144,7 @@ class Planner:
             datasets=datasets,
             methods=methods,
             choices=self.chosen.choices,
+            code_versions=versions,
             sweeps={
                 n: each for n, each in self.chosen.sweeps.items() if each.points.keys() <= used
             },
