@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from salbench.errors import InputError
 
-Kind = Literal["objects", "fixations"]
+Kind = Literal["objects", "fixations", "scanpaths"]
 Resize = Literal["bilinear", "bicubic", "nearest", "corner-aligned"]
 
 # The bounds of metrics that do not run from 0 to 1.

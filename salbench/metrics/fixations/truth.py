@@ -157,7 +157,7 @@ class Fixations:
         dataset_sigma: float | None = None,
     ) -> None:
         self.shape: Shape = (int(shape[0]), int(shape[1]))
-        self.points = _checked(points, self.shape, "fixations")
+        self.points = checked_points(points, self.shape, "fixations")
         self.pixels = _flat_indices(self.points, self.shape)
         self.observers = None if observers is None else np.asarray(observers)
         if self.observers is not None and self.observers.shape != self.pixels.shape:
@@ -211,7 +211,7 @@ class Fixations:
             return np.empty(0, np.intp)
         if isinstance(self.others, Others):
             return self.others.pixels(self.shape)
-        fractions = _checked(self.others, (1, 1), "other fixations, as fractions,")
+        fractions = checked_points(self.others, (1, 1), "other fixations, as fractions,")
         # x / width * width can round to just under x.
         return _flat_indices(fractions * self.shape[::-1] + 1e-9, self.shape)
 
@@ -301,7 +301,7 @@ def _checked_weights(weights: Any, count: int) -> np.ndarray:
     return array
 
 
-def _checked(points: Any, shape: Shape, what: str) -> np.ndarray:
+def checked_points(points: Any, shape: Shape, what: str) -> np.ndarray:
     array = np.array(points, dtype=float)
     if array.size == 0:
         return array.reshape(0, 2)
