@@ -122,6 +122,11 @@ def is_installed(path: Path) -> bool:
     return any(path.is_relative_to(folder) for folder in INSTALLED)
 
 
+def is_users_source(file: Path) -> bool:
+    """Return whether this is Python source that is neither installed nor salbench's."""
+    return file.suffix == ".py" and not is_installed(file) and not file.is_relative_to(PACKAGE)
+
+
 @cache
 def version(distribution: str) -> str:
     try:

@@ -97,7 +97,7 @@ def load_function(reference: str) -> Callable[..., Any]:
     """Import a function or a class. A plain file is run anew each time."""
     module, name = locate_function(reference)
     if module.file.suffix == PICKLED:
-        import_path, pickled = pickle.loads(module.file.read_bytes())
+        import_path, pickled, *_ = pickle.loads(module.file.read_bytes())
         sys.path += [folder for folder in import_path if folder not in sys.path]
         return pickle.loads(pickled)
     if str(module.root) not in sys.path:

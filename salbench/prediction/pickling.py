@@ -1,5 +1,6 @@
 """Packing a Python caller's function or object, with its state, for a job to load."""
 
+import dis
 import io
 import pickle
 import sys
@@ -7,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
 import cloudpickle
 
 from salbench.arrays import as_array
 from salbench.cache.files import digest_bytes
-from salbench.cache.fingerprints import PACKAGE, is_installed
+from salbench.cache.fingerprints import is_installed, is_users_source, locate
 from salbench.errors import InputError, describe
 
 # Python adds these to a class by itself.
@@ -26,6 +27,19 @@ class Packed:
     content: bytes  # what `loading.load_function` reads
     digest: str  # stays the same while the code and its state do
     left_behind: str = ""  # why the state of the user's modules is not in it, if it is not
+
+
+class Origin(NamedTuple):
+    """Where the code of a packed callable came from."""
+
+    sources: list[str]  # the user's files, the callable's own first; a notebook has none
+    libraries: list[str]  # the top-level names of the installed ones that it refers to
+
+
+def origin_of(packed_file: Path) -> Origin:
+    """Read a packed callable's origin, without loading the callable. 0.2.0 stored none."""
+    _, _, *origin = pickle.loads(packed_file.read_bytes())
+    return Origin(*origin) if origin else Origin([], [])
 
 
 def pack(function: Any, name: str) -> Packed:
@@ -50,14 +64,15 @@ def pack(function: Any, name: str) -> Packed:
 
 
 def _pack(function: Any, copied_modules: set[str], left_behind: str = "") -> Packed:
-    content = pickle.dumps((sys.path, cloudpickle.dumps(function)))
-    steady = io.BytesIO()
+    pickled, steady = cloudpickle.dumps(function), io.BytesIO()
+    pickler = _SteadyPickler(steady, copied_modules)
     try:
-        _SteadyPickler(steady, copied_modules).dump((sys.path, function))
+        pickler.dump((sys.path, function))
+        digest = digest_bytes(steady.getvalue())
     except Exception:
         # The content's own digest is always right. At worst the maps are made again.
-        return Packed(content, digest_bytes(content), left_behind)
-    return Packed(content, digest_bytes(steady.getvalue()), left_behind)
+        digest = digest_bytes(pickle.dumps((sys.path, pickled)))
+    return Packed(pickle.dumps((sys.path, pickled, *pickler.origin())), digest, left_behind)
 
 
 class _SteadyPickler(cloudpickle.Pickler):
@@ -70,8 +85,32 @@ class _SteadyPickler(cloudpickle.Pickler):
         super().__init__(file)
         self._copied_modules = copied_modules
         self._classes: list[type] = []
+        self._files: list[str] = []
+        self._modules: set[str] = set()
+
+    def origin(self) -> Origin:
+        """Return where the code that it has pickled came from."""
+        files = map(Path, dict.fromkeys(self._files))
+        sources = [
+            str(file.absolute()) for file in files if file.is_file() and is_users_source(file)
+        ]
+        names = {module.partition(".")[0] for module in self._modules}
+        names -= {"", "salbench", "cloudpickle", *self._copied_modules, *sys.stdlib_module_names}
+        return Origin(sources, sorted(filter(_is_library, names)))
+
+    def _note_origin(self, value: Any) -> None:
+        if isinstance(value, ModuleType):
+            self._modules.add(value.__name__)
+        elif isinstance(value, type | FunctionType):
+            self._modules.add(str(value.__module__))
+        if isinstance(value, FunctionType):
+            self._files.append(value.__code__.co_filename)
+        elif isinstance(value, CodeType):  # for the imports inside a function
+            steps = dis.get_instructions(value)
+            self._modules.update(step.argval for step in steps if step.opname == "IMPORT_NAME")
 
     def persistent_id(self, value: Any) -> Any:
+        self._note_origin(value)
         if isinstance(value, type) and value.__module__ in self._copied_modules:
             if value in self._classes:
                 return "class", self._classes.index(value)
@@ -87,6 +126,14 @@ class _SteadyPickler(cloudpickle.Pickler):
         return None
 
 
+def _is_library(name: str) -> bool:
+    try:
+        location = locate(name, sys.path)
+    except ValueError:  # the module was made in memory
+        return False
+    return location is not None and is_installed(location)
+
+
 def _users_modules() -> dict[str, ModuleType]:
     """Return the imported modules whose source is neither installed nor salbench's."""
     modules = {}
@@ -96,8 +143,7 @@ def _users_modules() -> dict[str, ModuleType]:
         if name == "__main__" or members.get("__name__") != name or not isinstance(file, str):
             continue
         path = Path(file)
-        is_source = path.suffix == ".py" and path.is_file()
-        if is_source and not is_installed(path) and not path.is_relative_to(PACKAGE):
+        if path.is_file() and is_users_source(path):
             modules[name] = module
     return modules
 

@@ -85,8 +85,10 @@ class Baseline(Frozen):
     datasets: dict[str, DatasetScores]
 
     @classmethod
-    def open(cls, source: str | Path | Results) -> "Baseline":
+    def open(cls, source: "str | Path | Results | Baseline") -> "Baseline":
         """Read a baseline file, or take what is needed from results or their folder."""
+        if isinstance(source, Baseline):
+            return source
         if not isinstance(source, str | Path | Results):
             kind = type(source).__name__
             raise InputError(f"compare takes Results, a folder or a baseline file, not {kind}")

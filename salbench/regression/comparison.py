@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,8 +44,19 @@ class MetricChange:
     base: float
     new: float
     tolerance: float
-    judgement: Judgement
     differences: np.ndarray = field(repr=False)
+    sample: Sample = field(repr=False)  # the differences as they are resampled
+    comparisons: int  # how many intervals must hold together
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        """The interval and the verdict. They are found on request, since resampling takes time."""
+        return judge(
+            self.sample,
+            higher_is_better=METRICS[self.metric].higher_is_better,
+            tolerance=self.tolerance,
+            comparisons=self.comparisons,
+        )
 
 
 @dataclass(frozen=True)
@@ -96,8 +108,8 @@ class Pair(NamedTuple):
 
 @public_call
 def compare(
-    base: str | Path | Results,
-    new: str | Path | Results,
+    base: str | Path | Results | Baseline,
+    new: str | Path | Results | Baseline,
     *,
     datasets: Sequence[str] | None = None,
     methods: Sequence[str] | None = None,
@@ -115,18 +127,11 @@ def compare(
     `repeats`, such as {"Ours": "ours-s*"}, adds to their rows of repeats. `max_growth`, such as
     {"macs": 1.1}, limits the ratios of parameters, macs, memory and gpu_memory.
     """
-    tolerances = dict(tolerances or {})
-    if unknown := {*tolerances, *(metrics or ())} - METRICS.keys():
-        raise InputError(f"unknown metric {min(unknown)!r}; {choices(min(unknown), METRICS)}")
-    if not all(0 <= tolerance < np.inf for tolerance in tolerances.values()):
-        raise InputError("a tolerance is a number of at least 0")
-    check_units(units)
-    limits = dict(max_growth or {})
+    tolerances, limits = dict(tolerances or {}), dict(max_growth or {})
+    check_options(metrics or (), tolerances, units, max_slowdown)
     check_limits(limits)
-    if max_slowdown is not None and not 0 < max_slowdown < np.inf:
-        raise InputError("the most slowdown is a ratio above 0, such as 1.5")
     before, after = Baseline.open(base), Baseline.open(new)
-    base, new = (each.folder if isinstance(each, Results) else Path(each) for each in (base, new))
+    base, new = path_of(base), path_of(new)
     declared = from_keywords(ScoringOptions, {"repeats": repeats or {}}).repeats
     refuse_unmatched(declared, [*before.datasets.values(), *after.datasets.values()])
     methods = [_by_stored_names(text, before, after) for text in methods or ()]
@@ -168,18 +173,38 @@ def compare(
                 scores_of_repeats(dataset, pair.base_method, protocol, metric),
             )
             differences = Sample(now - old, subfolders, dataset.by_sequence, training)
-            judgement = judge(
-                differences.without(pair.new.unscored.get(protocol, {}).get(metric, [])),
-                higher_is_better=METRICS[metric].higher_is_better,
-                tolerance=tolerance,
-                comparisons=comparisons,
-            )
+            sample = differences.without(pair.new.unscored.get(protocol, {}).get(metric, []))
             means = float(old.mean()), float(now.mean())
-            judged.append(MetricChange(protocol, metric, *means, tolerance, judgement, now - old))
+            judged.append(
+                MetricChange(protocol, metric, *means, tolerance, now - old, sample, comparisons)
+            )
         changes.append(
             _method_change(pair, dataset, units_of[pair.dataset], judged, max_slowdown, limits)
         )
     return Comparison(base, new, changes)
+
+
+def check_options(
+    metrics: Sequence[str],
+    tolerances: Mapping[str, float],
+    units: Units | None,
+    max_slowdown: float | None,
+) -> None:
+    """Raise InputError at a mistake in these options of `compare`."""
+    if unknown := {*tolerances, *metrics} - METRICS.keys():
+        raise InputError(f"unknown metric {min(unknown)!r}; {choices(min(unknown), METRICS)}")
+    if not all(0 <= tolerance < np.inf for tolerance in tolerances.values()):
+        raise InputError("a tolerance is a number of at least 0")
+    check_units(units)
+    if max_slowdown is not None and not 0 < max_slowdown < np.inf:
+        raise InputError("the most slowdown is a ratio above 0, such as 1.5")
+
+
+def path_of(run: str | Path | Results | Baseline) -> Path:
+    """Return where a run is stored. An opened baseline does not know that."""
+    if isinstance(run, Baseline):
+        return Path()
+    return run.folder if isinstance(run, Results) else Path(run)
 
 
 def _check_same_corrections(

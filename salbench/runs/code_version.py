@@ -19,6 +19,7 @@ class CodeVersion(Frozen):
 
     commit: str = ""  # empty if the code is in no repository, or git is missing
     commit_date: str = ""  # in ISO 8601
+    commit_count: int = 0  # up to it; it orders the commits of one second, as after a rebase
     has_uncommitted_changes: bool = False
     libraries: dict[str, str] = {}  # distribution -> its version
 
@@ -37,9 +38,10 @@ class Checkout:
         head = _git(folder, "log", "-1", "--no-show-signature", "--format=%H %cI")
         self._commit, _, self._date = head.strip().partition(" ")
         self._tracked: set[Path] = set()
-        self._has_changes = False
+        self._count, self._has_changes = 0, False
         if not self._commit:
             return
+        self._count = int(_git(self._root, "rev-list", "--count", self._commit) or 0)
         tracked = _git(self._root, "ls-files", "-z", "--recurse-submodules")
         self._tracked = {self._root / name for name in tracked.split("\0")}
         status = _git(self._root, "status", "--porcelain", "-z", "--no-renames", "-uno")
@@ -60,6 +62,7 @@ class Checkout:
         return CodeVersion(
             commit=self._commit,
             commit_date=self._date,
+            commit_count=self._count,
             has_uncommitted_changes=self._has_changes or not here <= self._tracked,
             libraries=libraries,
         )

@@ -5,6 +5,10 @@ from importlib.metadata import version
 import pytest
 
 import salbench
+from salbench.cache.store import Store
+from salbench.pipeline.callers_methods import CallersMethods
+from salbench.pipeline.config import resolve
+from salbench.pipeline.run import Run
 from salbench.regression.baseline import Baseline
 from salbench.runs.code_version import Checkout, CodeVersion
 from tests.git import commit, git, needs_git
@@ -42,9 +46,29 @@ def test_a_new_commit_is_recorded_without_making_maps_again(project):
     assert project.folder.name not in code.model_dump_json()
 
 
+def test_a_callers_function_has_its_own_commit_and_libraries(repository, project, monkeypatch):
+    source = "import numpy\ndef red(image):\n    import yaml\n    return numpy.sqrt(image[..., 0])"
+    (repository / "my code/模型.py").write_text(source)
+    expected = commit(repository)
+    commit(project.folder)  # another repository, which the run is started in
+    monkeypatch.chdir(project.folder)
+    names = {"__name__": "__main__"}
+    exec(compile(source, repository / "my code/模型.py", "exec"), names)
+    packed = CallersMethods(Store(project.out))
+    config = resolve(packed.replaced_in(project.settings | {"methods": [names["red"]]}))
+    packed.save()
+    plan = Run(config).plan
+    assert plan.code_versions["red"].commit == expected
+    assert plan.code_versions["red"].libraries["PyYAML"] == version("PyYAML")
+    # Maps that an older library made must not be recorded under the new one's version.
+    monkeypatch.setattr("salbench.runs.code_version.version", lambda name: "99")
+    assert Run(config).plan.methods["shapes"]["red"].key != plan.methods["shapes"]["red"].key
+
+
 @pytest.fixture
 def repository(tmp_path):
-    (tmp_path / "my code").mkdir()
+    tmp_path /= "repository"
+    (tmp_path / "my code").mkdir(parents=True)
     for name in ("my code/模型.py", "notes.txt", "result.csv"):
         (tmp_path / name).write_text("1")
     commit(tmp_path)

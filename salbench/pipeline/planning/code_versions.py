@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from salbench.cache.fingerprints import PACKAGE, is_installed
+from salbench.cache.fingerprints import is_users_source
 from salbench.pipeline.planning.methods import MethodPlanner
-from salbench.prediction.loading import PICKLED, locate_function
 from salbench.runs.code_version import Checkout, CodeVersion, library_versions
 
 # What a run writes. The output folder itself may hold the user's code too, as with `--out .`.
@@ -28,22 +27,10 @@ def code_versions(planners: Iterable[MethodPlanner], out: Path) -> dict[str, Cod
         # Any commit may have made a folder of maps, so naming today's would be a guess.
         if planner.choice.is_folder:
             continue
-        sources = [file for file in map(Path, planner.code.files) if _is_users_source(file)]
-        libraries = library_versions(planner.code.libraries)
-        checkout = checkout_of(_folder_of(planner))
-        versions[planner.choice.name] = checkout.version_of(sources, libraries)
+        files = map(Path, [*planner.origin.sources, *planner.code.files])
+        sources = [file for file in files if is_users_source(file)]
+        # Without a source of the user's, what can change is the config, or the weights.
+        folder = sources[0].resolve().parent if sources else Path.cwd()
+        libraries = library_versions([*planner.origin.libraries, *planner.code.libraries])
+        versions[planner.choice.name] = checkout_of(folder).version_of(sources, libraries)
     return versions
-
-
-def _folder_of(planner: MethodPlanner) -> Path:
-    """Return the folder of a method's source, or else the one that the run was started in."""
-    definition = planner.choice.definition
-    if definition and definition.function:
-        file = locate_function(definition.function)[0].file
-        if _is_users_source(file):
-            return file.resolve().parent
-    return Path.cwd()
-
-
-def _is_users_source(file: Path) -> bool:
-    return file.suffix != PICKLED and not file.is_relative_to(PACKAGE) and not is_installed(file)

@@ -17,7 +17,9 @@ from salbench.pipeline.job_inputs import POSTPROCESSING
 from salbench.pipeline.plan import PlannedMethod, Training
 from salbench.prediction.building import modules_that_run
 from salbench.prediction.choice import Choice, Kind, with_settings
-from salbench.prediction.loading import declarations_of, locate_function, outline
+from salbench.prediction.loading import PICKLED, declarations_of, locate_function, outline
+from salbench.prediction.pickling import Origin, origin_of
+from salbench.runs.code_version import library_versions
 
 # The declarations that cannot change a map. All the others are in the method's key.
 _NOT_IN_THE_KEY = {"threads", "gpu", "time_limit", "check", "trained_on"}
@@ -39,6 +41,7 @@ class MethodPlanner:
     def __init__(self, choice: Choice, kind: Kind, config: Config) -> None:
         self.choice, self.kind, self.config = choice.for_kind(kind), kind, config
         self.code = fingerprint(*modules_that_run(self.choice), *_code_of(self.choice))
+        self.origin = _origin_of(self.choice)
         self.stamps = {file: stamp(file) for file in self.code.files}
         self.declarations = declarations_of(self.choice.definition)
         self.parameters, self.seed = self.choice.settings, choice.seed
@@ -59,7 +62,11 @@ class MethodPlanner:
         function = definition.function if definition else None
         onnx = definition.onnx if definition else None
         key_parts = {
-            "its code": digest(self.code.digest, function and function.rpartition(":")[2]),
+            "its code": digest(
+                self.code.digest,
+                function and function.rpartition(":")[2],
+                *library_versions(self.origin.libraries).items(),
+            ),
             "its parameters": digest(
                 self.parameters,
                 self.declarations.model_dump(exclude=_NOT_IN_THE_KEY),
@@ -173,6 +180,14 @@ def files_under(paths: list[Path], *, needed_by: str) -> list[Path]:
         else:
             raise InputError(f"{needed_by} needs {path}, which is not a file")
     return files
+
+
+def _origin_of(choice: Choice) -> Origin:
+    """Return the file of a method's function. A packed one also names what it refers to."""
+    if not choice.definition or not choice.definition.function:
+        return Origin([], [])
+    file = locate_function(choice.definition.function)[0].file
+    return origin_of(file) if file.suffix == PICKLED else Origin([str(file)], [])
 
 
 def _code_of(choice: Choice) -> list[str | Module]:
