@@ -27,7 +27,7 @@ def register(subparsers: options.Commands) -> None:
         "maps",
         nargs="+",
         metavar="MAPS",
-        help="one folder or archive per method; or center-fitted, human",
+        help="one folder or archive per method; or a run's results; or center-fitted, human",
     )
     options.add_flags(parser, ScoringOptions)
     parser.add_argument("--out", type=Path, metavar="DIR", help="write results, tables and figures")
@@ -59,8 +59,12 @@ def handle(arguments: argparse.Namespace) -> int:
         return _store(arguments)
     if arguments.config:
         raise InputError("--config goes with --out")
+    from salbench.evaluation.densities.names import REFERENCES
     from salbench.evaluation.folders import Folders, split_keywords
+    from salbench.evaluation.run_folders import results_in
 
+    if any(each not in REFERENCES and results_in(each) for each in arguments.maps):
+        return _print_combined(arguments)
     folders = Folders(arguments.maps, *split_keywords(keywords_given(arguments)))
     by_dataset = {name: folders.evaluate(name, arguments.cores) for name in folders.opened}
     results = None
@@ -97,6 +101,21 @@ def handle(arguments: argparse.Namespace) -> int:
     if arguments.json:
         rows, is_one = list(as_json.values()), not has_several_datasets and len(arguments.maps) == 1
         print(json.dumps(rows[0] if is_one else rows, indent=2))
+    return 0
+
+
+def _print_combined(arguments: argparse.Namespace) -> int:
+    """Print the scores of folders of maps beside those of stored results."""
+    from salbench.evaluation.folders import split_keywords
+    from salbench.pipeline.given_maps import combined_results
+    from salbench.reports.terminal import print_tables, summary_tables
+
+    options_and_truth = split_keywords(keywords_given(arguments))
+    with combined_results(arguments.maps, *options_and_truth, arguments.cores) as results:
+        if arguments.json:
+            _print_as_json(results)
+        else:
+            print_tables(summary_tables(results, only_headlines=False))
     return 0
 
 

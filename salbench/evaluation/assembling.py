@@ -68,18 +68,24 @@ class Facts:
 
 
 def assemble(
-    request: Request, protocol: Protocol, facts: Facts, statistics: Mapping[str, Statistics]
+    request: Request,
+    protocol: Protocol,
+    facts: Facts,
+    statistics: Mapping[str, Statistics],
+    received: Mapping[str, Statistics] | None = None,
 ) -> dict[str, Evaluation]:
     """Return each method's evaluation on one data set, under one protocol.
 
     All the methods were measured on the same images. One that failed is left out of `statistics`.
+    `received` has the likelihoods of other runs' methods, which scores may be measured from.
     """
+    known = {**(received or {}), **statistics}
     sequences = sequences_of(facts.names) if request.by_sequence else None
     any_density = any(each[IS_DENSITY].all() for each in statistics.values())
     on_sauc = _notes_on_sauc(request, protocol, facts, statistics)
     evaluations = {}
     for method in statistics:
-        related = _related_to_others(method, request, protocol, statistics, sequences)
+        related = _related_to_others(method, request, protocol, known, sequences)
         metrics = _metrics_to_report(request, protocol, related, any_density)
         if not metrics:
             problem = f"this ground truth allows none of the metrics of {protocol.name}"
@@ -101,8 +107,8 @@ def assemble(
             flipped=None if is_fitted else flip_count(related, facts.flipped_origin),
             open_changes=changes_by_open_fields(scores, _of_one_method(request, scores), sequences),
             notes=[*_notes(request, facts, scores), *on_sauc],
-            ig_baseline=_ig_baseline(request, scores, statistics),
-            corrections=_corrections(method, request, facts, statistics),
+            ig_baseline=_ig_baseline(request, scores, known),
+            corrections=_corrections(method, request, facts, known),
         )
     return evaluations
 
@@ -118,7 +124,7 @@ def _related_to_others(
     related = statistics[method]
     if request.ig_baseline in statistics and "ig" in related:
         related = over_baseline(related, statistics[request.ig_baseline])
-    if HUMAN in request.references and {CENTER_FITTED, HUMAN} <= statistics.keys():
+    if {CENTER_FITTED, HUMAN} <= statistics.keys():
         assert isinstance(protocol, FixationProtocol)
         center, human = statistics[CENTER_FITTED], statistics[HUMAN]
         numbers = None if sequences is None else numbered(sequences, len(sequences))

@@ -61,6 +61,11 @@ class Folders:
         self.compared_groups: dict[str, GroupComparison] = {}  # of the evaluated data sets
         self.paper = read_paper(options.published) if options.published else None
         self.named = name_folders(maps, options.ig_baseline)
+        if stored := [m for m in self.named.listed if m not in self._known_methods()]:
+            raise InputError(
+                f"{stored[0]} holds a run's results, and no maps; they go only with "
+                "`salbench evaluate`, or in Python with `out`"
+            )
         self.repeats = find_repeats(options.repeats, {name: name for name in self.named.listed})
         baseline = self.named.ig_baseline
         if baseline and not {baseline, baseline.removesuffix(FIT)} & self._known_methods():

@@ -16,6 +16,7 @@ from salbench.errors import InputError
 from salbench.evaluation.densities.names import FIT, free_of_references, is_reference
 from salbench.evaluation.layout import same_name
 from salbench.evaluation.options import ScoringOptions
+from salbench.evaluation.run_folders import results_in
 
 _HOLDS_ANY_MAPS = re.compile(r"^(saliency.?|sal.?)?(maps?|results?|pred\w*|out\w*)$", re.IGNORECASE)
 
@@ -24,21 +25,25 @@ _HOLDS_ANY_MAPS = re.compile(r"^(saliency.?|sal.?)?(maps?|results?|pred\w*|out\w
 class NamedFolders:
     """The methods that a user gave to `evaluate`, each under a name of its own."""
 
-    listed: list[str]  # in the user's order: the names of folders, `center-fitted` and `human`
+    # In the user's order: the names of folders, `center-fitted`, `human`, and paths of results.
+    listed: list[str]
     folders: dict[str, Path]  # by name, with the baseline's folder even if it is not listed
     ig_baseline: str  # a name, perhaps with "+fit"; or as the user gave it, if it is no folder
 
 
 def name_folders(given: Sequence[str | Path], ig_baseline: str | None) -> NamedFolders:
     """Name each folder, and find the one that `ig_baseline` means."""
-    paths = [Path(each).expanduser() for each in given if not is_reference(each)]
+    unnamed = {each: str(each) for each in given if is_reference(each)}
+    unnamed |= {
+        each: str(_absolute(Path(each).expanduser()))
+        for each in given
+        if each not in unnamed and results_in(each)
+    }
+    paths = [Path(each).expanduser() for each in given if each not in unnamed]
     baseline = ig_baseline or ""
     baseline_folder, suffix = _find_baseline(baseline, paths)
     names = _distinct_names([*paths, baseline_folder] if baseline_folder else paths)
-    listed = [
-        str(each) if is_reference(each) else names[_absolute(Path(each).expanduser())]
-        for each in given
-    ]
+    listed = [unnamed.get(each) or names[_absolute(Path(each).expanduser())] for each in given]
     folders = {names[_absolute(path)]: path for path in paths}
     if baseline_folder:
         folders.setdefault(names[_absolute(baseline_folder)], baseline_folder)
@@ -151,12 +156,16 @@ class Selection:
 
 
 def select_images(
-    dataset: Dataset, folders: Mapping[str, Path], options: ScoringOptions
+    dataset: Dataset,
+    folders: Mapping[str, Path],
+    options: ScoringOptions,
+    received: Collection[str] | None = None,
 ) -> Selection:
     """Choose the images to score. `folders` are what `folder_for` gave, by method.
 
     Methods are compared with each other, so all of them are scored on the same images. A pairing
-    that the user should see is added to the data set's remarks.
+    that the user should see is added to the data set's remarks. `received` are the images
+    that other runs' results have, if any join this one.
     """
     wanted = dataset.names[: options.limit]
     found, spare_maps = {}, {}
@@ -168,6 +177,8 @@ def select_images(
             remarks = pairing_remarks(found[method]) + _remarks_on_leading_folder(folder, dataset)
             dataset.remarks.extend(each for each in remarks if each not in dataset.remarks)
     has_all = {name: all(name in files for files in found.values()) for name in wanted}
+    if received is not None and options.allow_missing:
+        has_all = {name: has_all[name] and name in received for name in wanted}
     names = [name for name in wanted if has_all[name]]
     if not names:
         raise InputError(f"no image of {dataset.label} has a map in every folder")

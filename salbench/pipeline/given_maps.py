@@ -1,7 +1,9 @@
 """`evaluate --out`: a run of nothing but folders of maps, which needs no Snakemake."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from salbench.errors import InputError
@@ -14,6 +16,7 @@ from salbench.pipeline.execution import execute, perform
 from salbench.pipeline.plan import Job
 from salbench.pipeline.run import Run
 from salbench.prediction.choice import free_name
+from salbench.runs.results import Results
 
 _ONLY_THE_GIVEN_MAPS = {"preset": None, "floor": False, "copy_maps": False, "timing_images": 0}
 
@@ -46,6 +49,19 @@ def config_for(
     return resolve(_ONLY_THE_GIVEN_MAPS | labels, read_settings(file), given)
 
 
+@contextmanager
+def combined_results(
+    maps: Sequence[str | Path], options: ScoringOptions, truth: Mapping[str, Any], cores: int
+) -> Iterator[Results]:
+    """Give what `evaluate --out` would store, from a folder that is removed afterwards."""
+    with TemporaryDirectory(prefix="salbench-") as out:
+        with Run(config_for(maps, options, truth, out=out)) as run:
+            run_here(run, cores, with_report=False)
+            if failures := run.failures():
+                raise InputError("\n".join(failures))
+        yield Results.open(out)
+
+
 def datasets_layer(truth: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that name and read ground truth as keys of the config."""
     layer: dict[str, Any] = {}
@@ -56,7 +72,13 @@ def datasets_layer(truth: Mapping[str, Any]) -> dict[str, Any]:
     return layer
 
 
-def run_here(run: Run, cores: int, on_job: Callable[[Job, float], None] = lambda *_: None) -> None:
+def run_here(
+    run: Run,
+    cores: int,
+    on_job: Callable[[Job, float], None] = lambda *_: None,
+    *,
+    with_report: bool = True,
+) -> None:
     """Do the pending jobs in turn. `on_job` is told each job, and the share that is done."""
     if run.missing:
         raise InputError(f"{run.missing[0]} is not in {run.config.data_dir}; run `salbench fetch`")
@@ -66,6 +88,8 @@ def run_here(run: Run, cores: int, on_job: Callable[[Job, float], None] = lambda
         execute(run.store, run.token, check, 1)
     run.prepare()
     for index, job in enumerate(run.pending.values()):
+        if job.stage == "report" and not with_report:
+            break
         on_job(job, index / len(run.pending))
         uses = run.plan.all_uses(job.method).values()
         if any(method.choice.is_code or method.runs_users_code for method in uses):

@@ -13,16 +13,19 @@ from salbench.cache.journal import Journal
 from salbench.cache.store import Store
 from salbench.datasets.dataset import Dataset
 from salbench.evaluation.assembling import Facts
+from salbench.evaluation.decoded import DecodedTruth, sigmas_by_protocol
 from salbench.evaluation.published.paper import Paper
 from salbench.evaluation.request import Request
 from salbench.frozen import Frozen
+from salbench.metrics import Protocol
+from salbench.metrics.protocol_files import stored_protocol
 from salbench.pipeline.config import Config, as_given
 from salbench.prediction.choice import Choice, Kind
 from salbench.prediction.declarations import Declarations
 from salbench.runs.code_version import CodeVersion
 from salbench.runs.corruption import Corruption
 from salbench.runs.originals import Originals
-from salbench.runs.record import SweepRecord
+from salbench.runs.record import DatasetRecord, SweepRecord
 
 Stage = Literal[
     "check",
@@ -50,6 +53,14 @@ class PinnedFile(NamedTuple):
     digest: str
 
 
+class PinnedResults(Frozen):
+    """Another run's results, whose methods join this run."""
+
+    folder: Path  # the one with `run.json`
+    place: int  # among `Plan.choices`
+    files: list[PinnedFile]
+
+
 class GroundTruth:
     """Some images' ground truth, with the digest of every file that their scores depend on."""
 
@@ -75,6 +86,7 @@ class PlannedDataset(Frozen):
     given_maps: dict[str, dict[str, PinnedFile]]  # method -> image -> file, for folders of maps
     missing: list[str]  # images that are left out because some folder has no map of them
     spare_maps: dict[str, int]
+    received: dict[str, str] = {}  # a folder of results -> its name for the clean data set
     derived_from: str = ""  # the clean data set, if this is a corrupted copy
     corruption: Corruption | None = None
 
@@ -122,6 +134,43 @@ class PlannedDataset(Frozen):
             },
             further_digests={file: self.digests[file] for file in further if file in self.digests},
         )
+
+    def decoded(self, digests: Sequence[str], all_fixations: str) -> DecodedTruth:
+        """Describe the decoded ground truth, given its digests."""
+        photos = self.photos(self.names if self.files.images else [])
+        return DecodedTruth(
+            images=" ".join(digests),
+            photos=" ".join(photo.digest[:8] for photo in photos.values()),
+            all_fixations=all_fixations,
+            sigmas=sigmas_by_protocol(self.files, self._protocols),
+        )
+
+    def describe(self, decoded: DecodedTruth | None) -> DatasetRecord:
+        """Return what the results say of it, as far as that is known before it is scored."""
+        files, request, originals = self.files, self.request, self.originals()
+        former = originals.model_copy(update={"context": self.former_context})
+        return DatasetRecord(
+            label=f"{files.label} with {self.corruption}" if self.corruption else files.label,
+            kind=files.kind,
+            protocols=self.protocols,
+            protocol_files=self.protocol_files,
+            revisions={each.name: each.revision for each in self._protocols if each.revision != 1},
+            images=self.names,
+            full_size=files.full_size,
+            synthetic=files.synthetic,
+            by_sequence=request.by_sequence,
+            units=request.units,
+            ig_baseline=request.ig_baseline,
+            derived_from=self.derived_from,
+            images_digest=originals.digest_of_images,
+            truth_digest=originals.digest_of_truth,
+            former_truth_digest=former.digest_of_truth if former.context != self.context else "",
+            decoded=decoded,
+        )
+
+    @property
+    def _protocols(self) -> list[Protocol]:
+        return [stored_protocol(each, self.protocol_files) for each in self.protocols]
 
     @cached_property
     def _is_shared(self) -> bool:
@@ -212,6 +261,8 @@ class Plan(Frozen):
     scoring_code: str  # a digest of it
     report_files: list[PinnedFile]  # the user's files that the report reads
     published: Paper | None
+    received: list[PinnedResults]
+    host: str  # a digest of the name of the machine that planned it
 
     def uses(self, method: str) -> dict[str, PlannedMethod]:
         """Return a method as it runs on each of its data sets, without the corrupted copies."""

@@ -23,6 +23,7 @@ from salbench.cache.store import Store
 from salbench.datasets.pairing import some
 from salbench.errors import InputError
 from salbench.pipeline.config import Config, to_yaml
+from salbench.pipeline.dropping import refuse_to_drop
 from salbench.pipeline.ownership import check_outputs, claim
 from salbench.pipeline.plan import Job, Plan, Schedule, job_name, schedule_file
 from salbench.pipeline.planning.inputs import download_notice
@@ -119,6 +120,8 @@ class Run(ExitStack):
             return
         self.store_schedule()
         pending = self.find_pending()
+        if "collect" in pending and not self.overwrite:
+            refuse_to_drop(self.store, self.plan)
         check_outputs(self.store, self.schedule(), pending.values())
         self._discard_outdated_maps(pending.values())
         for name in pending:

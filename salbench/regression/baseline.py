@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import FiniteFloat, model_validator
 
 from salbench.cache.files import write_text
 from salbench.errors import InputError
@@ -17,6 +17,7 @@ from salbench.runs.code_version import CodeVersion
 from salbench.runs.costs import Cost
 from salbench.runs.record import FORMAT_VERSION, MethodRecord, add_units, check_format
 from salbench.runs.results import Cell, Results
+from salbench.runs.terms import Terms, terms_of
 
 DECIMALS = 6
 _CONDITIONS = {"machine", "clock", "threads", "device", "disturbed"}
@@ -29,6 +30,7 @@ class MethodScores(Frozen):
     maps: list[int]  # a digest of each
     unscored: dict[str, dict[str, list[int]]] = {}  # protocol -> metric -> places of the images
     remarks: list[str] = []  # the counts of what was unusual, such as empty masks
+    scored_in_format: int | None = None  # if it came with the results of another run
     corrections: list[str] = []  # see `evaluation/corrections.py`
     code: CodeVersion = CodeVersion()
     seconds: FiniteFloat | None = None
@@ -44,25 +46,36 @@ class MethodScores(Frozen):
     def conditions(self) -> tuple[str, str, int, str]:
         return self.machine, self.clock, self.threads, self.device
 
+    def in_order(self, places: list[int]) -> "MethodScores":
+        """Return the scores of the images at these places."""
+        new_place = {old: new for new, old in enumerate(places)}
+        scores = {
+            protocol: {metric: [values[p] for p in places] for metric, values in each.items()}
+            for protocol, each in self.scores.items()
+        }
+        unscored = {
+            protocol: {metric: [new_place[p] for p in old] for metric, old in each.items()}
+            for protocol, each in self.unscored.items()
+        }
+        maps = [self.maps[place] for place in places]
+        return self.model_copy(update={"scores": scores, "unscored": unscored, "maps": maps})
 
-class DatasetScores(Frozen):
-    kind: Literal["objects", "fixations"]
+
+class DatasetScores(Terms):
     caveat: str = ""
-    scored_in_format: int = 2  # or earlier; it tells which corrections the scores can have
-    images: list[str] = Field(min_length=1)
-    images_digest: str
-    truth_digest: str
-    former_truth_digest: str = ""  # that 0.2.0 gave the same files and options, if it differs
-    protocols: list[str]
-    conventions: dict[str, dict[str, Any]] = {}  # of the protocols that came from files
-    revisions: dict[str, int] = {}  # of the protocols, where not 1
-    by_sequence: bool = False
     units: Units | None
-    ig_baseline: str = ""
-    corruption: str = ""  # its `identity`, if this is a corrupted copy
     methods: dict[str, MethodScores]
     repeats: dict[str, list[str]] = {}  # the name of a row -> its repeats' names
     failures: dict[str, str] = {}
+
+    def in_order(self, images: list[str]) -> "DatasetScores":
+        """Return it with its images, which are these, in this order."""
+        if images == self.images:
+            return self
+        place_of = {image: place for place, image in enumerate(self.images)}
+        places = [place_of[image] for image in images]
+        methods = {name: method.in_order(places) for name, method in self.methods.items()}
+        return self.model_copy(update={"images": images, "methods": methods, "decoded": None})
 
     @model_validator(mode="after")
     def one_value_per_image(self) -> Self:
@@ -75,6 +88,9 @@ class DatasetScores(Frozen):
                 raise ValueError("an unscored image is not among the images")
             if set(method.scores) != set(self.protocols):
                 raise ValueError("not one set of scores per protocol")
+        for digests in (self.decoded.images, self.decoded.photos) if self.decoded else ():
+            if digests and len(digests.split()) != len(self.images):
+                raise ValueError("not one digest per image")
         if not all(self.repeats.values()):
             raise ValueError("a row has no repeats")
         return self
@@ -164,7 +180,7 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
     scored = dict.fromkeys(cell.method for cell in results.per_image if cell.dataset == name)
     # `compare` makes the rows of repeats anew, since it may be asked for others.
     for method in (each for each in scored if each not in record.repeats):
-        timing = timings.get(method)
+        timing, source = timings.get(method), record.methods[method].source
         cells = [cell for cell in results.cells(name) if cell.method == method]
         kept = {
             cell: [each for each in results.per_image[cell] if metrics is None or each in metrics]
@@ -183,6 +199,7 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
             unscored=_unscored(results, kept),
             maps=results.map_digests(name, method).tolist(),
             remarks=[str(count) for count in dataset.counts_of(method)],
+            scored_in_format=source.format if source else None,
             corrections=dataset.corrections.get(method, []),
             code=record.methods[method].code,
             cost=costs.get(method),
@@ -191,20 +208,9 @@ def _scores(results: Results, name: str, metrics: Collection[str] | None) -> Dat
             **(timing.model_dump(include=_CONDITIONS) if timing else {}),
         )
     return DatasetScores(
-        kind=dataset.kind,
+        **dict(terms_of(dataset, record.format)),
         caveat=", ".join(dataset.labels),
-        scored_in_format=max(record.format, 2),
-        images=dataset.images,
-        images_digest=dataset.images_digest,
-        truth_digest=dataset.truth_digest,
-        former_truth_digest=dataset.former_truth_digest,
-        protocols=dataset.protocols,
-        conventions={name: dataset.protocol(name).conventions for name in dataset.protocol_files},
-        revisions=dataset.revisions,
-        by_sequence=dataset.by_sequence,
         units=dataset.units,
-        ig_baseline=dataset.ig_baseline,
-        corruption=dataset.corruption.identity if dataset.corruption else "",
         methods=methods,
         repeats=record.repeats,
         failures={

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from salbench.algorithms.catalogue import FLOOR, METHODS
-from salbench.cache.files import digest
 from salbench.errors import InputError, public_call
 from salbench.evaluation.corrections import CORRECTIONS
 from salbench.evaluation.options import ScoringOptions
@@ -28,13 +27,13 @@ from salbench.regression.repeats import (
 from salbench.regression.verdicts import Judgement, judge
 from salbench.runs.estimates import Sample, subfolders_of, variance_over_repeats
 from salbench.runs.results import Results
+from salbench.runs.terms import what_differs
 
 # A few that measure different things: each further one widens every interval.
 HEADLINE_METRICS = {
     "objects": ("mae", "max_f", "adaptive_f", "s_measure"),
     "fixations": ("auc", "sauc", "nss", "cc"),
 }
-_NO_PHOTOS = digest([])
 
 
 @dataclass(frozen=True)
@@ -144,7 +143,8 @@ def compare(
                 raise InputError(f"cannot compare: {path} has no {name}; narrow it with --datasets")
         _check_same_task(name, before.datasets[name], after.datasets[name], metrics or ())
         units_of[name] = _units(name, before.datasets[name], after.datasets[name], units)
-        sides[name] = with_shared_rows(before.datasets[name], after.datasets[name], declared)
+        in_order = after.datasets[name].in_order(before.datasets[name].images)
+        sides[name] = with_shared_rows(before.datasets[name], in_order, declared)
         pairs += _pairs(name, *sides[name], methods)
     if (limits or max_slowdown) and all(base_side.corruption for base_side, _ in sides.values()):
         raise InputError(
@@ -212,14 +212,16 @@ def _check_same_corrections(
 ) -> None:
     """Raise InputError if one side was scored before a correction that the other depends on."""
     has_same_truth = base.truth_digest == new.truth_digest
-    for method, other in ((pair.new, base), (pair.base, new)):
+    base_format = pair.base.scored_in_format or base.scored_in_format
+    new_format = pair.new.scored_in_format or new.scored_in_format
+    for method, other_format in ((pair.new, base_format), (pair.base, new_format)):
         for correction in (CORRECTIONS[name] for name in method.corrections if name in CORRECTIONS):
             if correction.is_in_truth_digest and has_same_truth:
                 continue
             changed = {
                 metric for protocol, metric, *_ in columns if correction.changes(protocol, metric)
             }
-            if changed and other.scored_in_format < correction.first_format:
+            if changed and other_format < correction.first_format:
                 raise InputError(
                     f"cannot compare {', '.join(sorted(changed))} of {pair.new_method} on "
                     f"{pair.dataset}: {correction.explanation}; run the older one again with this "
@@ -230,46 +232,8 @@ def _check_same_corrections(
 def _check_same_task(
     name: str, base: DatasetScores, new: DatasetScores, metrics: Sequence[str]
 ) -> None:
-    photos = {base.images_digest, new.images_digest}
-    revised = [p for p in base.protocols if base.revisions.get(p, 1) != new.revisions.get(p, 1)]
-    edited = [
-        f"{field} in {protocol}"
-        for protocol, conventions in base.conventions.items()
-        for field, value in conventions.items()
-        if new.conventions.get(protocol, {}).get(field) != value
-    ]
-    # If only a correction has changed the digest, `_check_same_corrections` says which one.
-    older, newer = sorted((base, new), key=lambda run: run.scored_in_format)
-    same_truths = [newer.truth_digest]
-    if older.scored_in_format < newer.scored_in_format:
-        same_truths.append(newer.former_truth_digest)
-    if base.images != new.images:
-        cause = f"other images ({len(base.images)} and {len(new.images)})"
-    elif _NO_PHOTOS not in photos and len(photos) > 1:
-        cause = "other images under the same names"
-    elif base.corruption != new.corruption:
-        cause = "two corruptions of that name, which make other photographs"
-    elif older.truth_digest not in same_truths:
-        cause = "other ground truth"
-        if base.kind == "fixations":
-            cause += "; to compare groups of observers, give one run --observer-groups"
-    elif not set(base.protocols) <= set(new.protocols):
-        cause = f"other protocols ({', '.join(base.protocols)} and {', '.join(new.protocols)})"
-    elif edited:
-        cause = f"other values of {', '.join(edited)}"
-    elif revised:
-        old, now = (each.revisions.get(revised[0], 1) for each in (base, new))
-        cause = (
-            f"revisions {old} and {now} of the protocol {revised[0]}, whose numbers differ; "
-            "run the older one again with this release"
-        )
-    elif "ig" in metrics and base.ig_baseline != new.ig_baseline:
-        cause = "other baselines of information gain"
-    elif base.by_sequence != new.by_sequence:
-        cause = "means over images and over sequences"
-    else:
-        return
-    raise InputError(f"cannot compare: on {name} the runs have {cause}")
+    if cause := what_differs(base, new, with_ig="ig" in metrics):
+        raise InputError(f"cannot compare: on {name} the runs have {cause}")
 
 
 def _units(name: str, base: DatasetScores, new: DatasetScores, given: Units | None) -> Units:

@@ -98,6 +98,7 @@ def _mean_of(row: str, by_name: Mapping[str, MethodScores]) -> MethodScores:
         "maps": np.sum([each.maps for each in repeats], axis=0).tolist(),
         "remarks": list(dict.fromkeys(filter(None, remarks))),
         "corrections": list(dict.fromkeys(name for each in repeats for name in each.corrections)),
+        "scored_in_format": min(filter(None, (r.scored_in_format for r in repeats)), default=None),
         "seconds": float(np.mean(seconds)) if len(seconds) == len(repeats) else None,
         "disturbed": any(each.disturbed for each in repeats),
         "cost": mean_cost([each.cost for each in repeats]),

@@ -19,15 +19,15 @@ from salbench.reports.view import APPROXIMATE, HEADLINES, View
 from salbench.runs.results import Results
 
 
-def summary_tables(results: Results) -> list[RenderableType]:
+def summary_tables(results: Results, *, only_headlines: bool = True) -> list[RenderableType]:
     """One table per data set, with ablation variants and sweep points after the main methods."""
     view = View.of(results)
     datasets = [dataset for dataset in results.record.uncorrupted if view.scored(dataset)]
     return [
-        *(_renderable(_headlines(view, name)) for name in datasets),
+        *(_renderable(_scores(view, name, only_headlines=only_headlines)) for name in datasets),
         *(Text(note) for name in view.lacking_photos() for note in view.missing(name)),
         *(_renderable(largest_drop_table(view, found)) for found in robustness_of(view)),
-        *group_tables(view, only_headlines=True),
+        *group_tables(view, only_headlines=only_headlines),
         *scorecard_tables(view),
     ]
 
@@ -62,10 +62,11 @@ def _headline_metrics(view: View, dataset: str) -> list[str]:
     return usual if len(stored) > 6 and usual else stored[:6]
 
 
-def _headlines(view: View, dataset: str) -> Table:
+def _scores(view: View, dataset: str, *, only_headlines: bool) -> Table:
     others = [method for method in view.scored(dataset) if method not in view.record.row_of]
     methods = list(dict.fromkeys([*view.methods(dataset), *others]))
-    metrics = columns_with_bias(view, dataset, _headline_metrics(view, dataset))
+    shown = _headline_metrics(view, dataset) if only_headlines else view.metrics(dataset)
+    metrics = columns_with_bias(view, dataset, shown)
     columns = [Column("Method", "method"), *(Column.of(metric, digits=4) for metric in metrics)]
     rows: list[list[Entry]] = [
         [

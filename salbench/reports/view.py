@@ -129,6 +129,11 @@ class View:
             raise InputError(f"the run has no {metric} on {dataset}")
         return having
 
+    def methods_with(self, dataset: str, metrics: Iterable[str]) -> list[str]:
+        """Return those of `order` that have all these metrics. Received ones may lack some."""
+        scores, wanted = self.results.per_image, set(metrics)
+        return [m for m in self.methods(dataset) if wanted <= scores[self.cell(dataset, m)].keys()]
+
     def methods_on(self, datasets: Iterable[str]) -> list[str]:
         present = {method for dataset in datasets for method in self.methods(dataset)}
         return [method for method in self.order if method in present]

@@ -4,6 +4,7 @@ import platform
 from pathlib import Path
 
 from salbench import __version__
+from salbench.cache.files import digest
 from salbench.cache.fingerprints import LIBRARIES, version
 
 
@@ -14,6 +15,11 @@ def describe_machine() -> str:
             models = (line.partition(":")[2] for line in lines if line.startswith("model name"))
             processor = next(models, processor).strip()
     return ", ".join(filter(None, [processor, f"{platform.system()} {platform.machine()}"]))
+
+
+def digest_of_host() -> str:
+    """Return what tells this machine from others of its kind, without giving its name away."""
+    return digest(platform.node())
 
 
 def versions() -> dict[str, str]:

@@ -1,11 +1,13 @@
 """The description of a finished run, stored as `results/run.json`."""
 
+import shlex
 from pathlib import Path
 from typing import Any, Literal
 
 from salbench.datasets.activation import Activation, Reading
 from salbench.datasets.options import Channel
 from salbench.errors import InputError
+from salbench.evaluation.decoded import DecodedTruth
 from salbench.evaluation.evaluation import Count
 from salbench.evaluation.observers.comparison import GroupComparison
 from salbench.evaluation.published.paper import Paper
@@ -16,6 +18,7 @@ from salbench.metrics.protocol_files import Settings, stored_protocol
 from salbench.runs.code_version import CodeVersion
 from salbench.runs.corruption import Corruption
 from salbench.runs.costs import Cost
+from salbench.runs.machine import describe_machine
 from salbench.runs.report_settings import ReportOptions
 
 # Each format only adds to the one before, and the defaults below are what the older ones meant.
@@ -50,6 +53,7 @@ class DatasetRecord(Frozen):
     images_digest: str
     truth_digest: str
     former_truth_digest: str = ""  # that 0.2.0 gave the same files and options, if it differs
+    decoded: DecodedTruth | None = None  # None if the ground truth could not be read
     revisions: dict[str, int] = {}  # protocol -> its revision, where that is not 1
     by_sequence: bool = False  # means are within each subfolder first
     # What intervals and tests resample. None leaves it open; intervals then take the images.
@@ -82,6 +86,14 @@ class DatasetRecord(Frozen):
         return [word for word in applies if applies[word]]
 
 
+class Source(Frozen):
+    """What scored a method that came with another folder's results."""
+
+    salbench: str  # the version
+    format: int
+    machine: str
+
+
 class MethodRecord(Frozen):
     label: str
     base: str  # the method that this one is a variant of, or its own name
@@ -99,6 +111,7 @@ class MethodRecord(Frozen):
     fitted: dict[str, dict[str, Any]] = {}  # data set -> what was learned from its fixations
     needs_photos: bool = False  # false for a folder of maps
     code: CodeVersion = CodeVersion()  # empty for a folder of maps
+    source: Source | None = None  # None if this run scored it
     key: str  # a digest of the code, parameters, seed and learned data
 
 
@@ -155,6 +168,7 @@ class RunRecord(Frozen):
     directory: str = ""  # where it was started
     seed: int
     machine: str
+    host: str = ""  # a digest of the machine's name
     versions: dict[str, str]
     datasets: dict[str, DatasetRecord]
     methods: dict[str, MethodRecord]
@@ -170,6 +184,16 @@ class RunRecord(Frozen):
     center_bias: dict[str, dict[str, float]] = {}
     report: ReportSettings = ReportSettings()
     published: Paper | None = None  # as `--published` was read
+
+    @property
+    def out(self) -> Path:
+        """The folder that it was written to, which is the one that its command names."""
+        return Path(["", *shlex.split(self.command)][-1]).parent.parent
+
+    def was_made_in(self, out: Path, host: str) -> bool:
+        """Return whether it was written to this folder on this machine, and was not copied here."""
+        is_this_machine = self.host == host if self.host else self.machine == describe_machine()
+        return is_this_machine and self.out.resolve() == out.resolve()
 
     @property
     def row_of(self) -> dict[str, str]:

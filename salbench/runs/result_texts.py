@@ -2,20 +2,18 @@
 
 from pathlib import Path
 
-from salbench.cache.files import digest_file, read_json, write_bytes
+from salbench.cache.files import digest_file, write_bytes
 from salbench.cache.outputs import Outputs
 from salbench.cache.store import Store
+from salbench.evaluation.run_folders import is_our_record
 
 RECORD, CONFIG = "results/run.json", "results/config.yaml"
 _COPYING_TIME = 10  # seconds by which copying a folder may reorder its files' dates
 
 
 def holds_our_record(out: Path) -> bool:
-    """Return whether `results/run.json` was written by salbench. Other tools use that name too."""
-    record = read_json(out / RECORD)
-    if not isinstance(record, dict) or not isinstance(record.get("versions"), dict):
-        return False
-    return "salbench" in record["versions"] and {"format", "datasets", "methods"} <= record.keys()
+    """Return whether `results/run.json` was written by salbench."""
+    return is_our_record(out / RECORD)
 
 
 class ResultTexts(Outputs):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from salbench.cache.files import DAMAGED, read_arrays
+from salbench.cache.files import read_arrays
 from salbench.cache.store import Store
 from salbench.datasets.activation import Reading
 from salbench.datasets.clips import frames_by_sequence
@@ -48,18 +48,12 @@ class Results(RunScores):
         folder = Path(folder)
         if not (folder / "results" / "run.json").is_file():
             raise InputError(f"{folder} holds no finished run; make one with `salbench run`")
-        try:
+        with stored.saying_if_damaged(folder / "results", "`salbench run` restores it"):
             digests = read_arrays(folder / "results" / "maps.npz")
             numbers = with_rows_of_repeats(stored.read(folder / "results"), digests)
             return cls(
                 folder, **numbers._asdict(), digests=digests, is_outdated=is_unfinished(folder)
             )
-        except InputError:
-            raise
-        except (*DAMAGED, TypeError, AttributeError, RecursionError):
-            raise InputError(
-                f"{folder / 'results'} is damaged; `salbench run` restores it"
-            ) from None
 
     @public_call
     def summary(self) -> "pd.DataFrame":
@@ -101,6 +95,14 @@ class Results(RunScores):
             return None
         record = self.record.methods[self.pictured(method)]
         return picture_of_map(path, Reading(record.activation, channel=record.map_channel))
+
+    def has_maps(self, dataset: str, method: str) -> bool:
+        """Return whether a method's maps are still there, judging by some of them."""
+        images = self.record.datasets[dataset].images
+        tried = (
+            self._stored_map(dataset, method, each) for each in images[:: 1 + len(images) // 20]
+        )
+        return all(each.is_unchanged(each.path) for each in tried)
 
     def map_digests(self, dataset: str, method: str) -> np.ndarray:
         """Return a 32-bit digest of each image's map."""

@@ -1,13 +1,15 @@
 """The files of `results/`: writing them, and reading every format that has been released."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from salbench.cache.files import write_arrays
+from salbench.cache.files import DAMAGED, PARTIAL, write_arrays
+from salbench.errors import InputError
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.runs.estimates import Arrays
 from salbench.runs.record import RunRecord, add_units, check_format
@@ -53,14 +55,28 @@ def write(
         "losses.npz": losses or {},
     }
     texts = {**texts, "run.json": stored.record.model_dump_json(indent=1)}
-    (folder / "run.json").unlink(missing_ok=True)
+    # They are written aside first. The last results may be an input, which a full disk must spare.
     for name, arrays in archives.items():
-        write_arrays(folder / name, arrays, compress=False)
+        write_arrays(folder / (PARTIAL + name), arrays, compress=False)
+    (folder / "run.json").unlink(missing_ok=True)
+    for name in archives:
+        (folder / (PARTIAL + name)).replace(folder / name)
     editable = ResultTexts(folder.parent)
     for name, text in texts.items():
         editable.write_text(f"{folder.name}/{name}", text)
     editable.tidy()
     return [folder / name for name in [*archives, *texts]]
+
+
+@contextmanager
+def saying_if_damaged(folder: Path, advice: str) -> Iterator[None]:
+    """Turn what reading a damaged `results/` raises into an InputError."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (*DAMAGED, TypeError, AttributeError, RecursionError):
+        raise InputError(f"{folder} is damaged; {advice}") from None
 
 
 def read(folder: Path) -> Stored:

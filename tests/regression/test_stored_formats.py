@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import time
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 import salbench
 from salbench.cli.main import main
 from salbench.regression.baseline import Baseline
+from salbench.runs.machine import describe_machine
 from salbench.testing import assert_no_regression
 from tests.promises.scenes import make_maps, make_scene
 
@@ -42,7 +44,12 @@ def test_format_2_gives_the_summary_that_its_release_wrote():
 def test_a_run_goes_on_in_a_folder_of_format_2_but_keeps_an_edited_config(project):
     for name in ("as written", "edited"):
         results = shutil.copytree(STORED / "format-2/results", project.folder / name / "results")
-        (results / "run.json").touch()
+        record = json.loads((results / "run.json").read_text())
+        made_here = {
+            "command": shlex.quote(f"{results}/config.yaml"),
+            "machine": describe_machine(),
+        }
+        (results / "run.json").write_text(json.dumps(record | made_here))
     config = project.folder / "edited/results/config.yaml"
     config.write_text(config.read_text() + "# mine\n")
     os.utime(config, (0, time.time() + 60))

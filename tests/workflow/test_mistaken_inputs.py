@@ -60,8 +60,8 @@ def test_a_folder_called_human_is_scored_under_another_name():
 
 
 @pytest.mark.parametrize("route", ROUTES)
-@pytest.mark.parametrize("folder", ["paper", "paper/results", "paper/tables"])
-def test_a_results_folder_is_no_method(route, folder, capfd):
+@pytest.mark.parametrize("folder", ["paper/tables"])
+def test_a_folder_of_tables_is_no_method(route, folder, capfd):
     salbench.evaluate("ours", masks="first/masks", out="paper", report={"formats": []})
     maps = f"ours,{folder}" if route.startswith("run") else f"ours {folder}"
     assert "holds a run's results" in refusal(

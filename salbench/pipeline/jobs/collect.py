@@ -10,15 +10,17 @@ from salbench.evaluation.assembling import assemble
 from salbench.evaluation.evaluation import Evaluation
 from salbench.metrics import Scores
 from salbench.metrics.protocol_files import stored_protocol
-from salbench.metrics.scores import concatenate
+from salbench.metrics.scores import Statistics, concatenate
 from salbench.pipeline.config import file_holds_config, to_yaml
 from salbench.pipeline.job_inputs import scored_maps
 from salbench.pipeline.jobs.losses import worst_losses
 from salbench.pipeline.jobs.recording import describe_dataset, describe_run
 from salbench.pipeline.jobs.statistics import read_statistics
+from salbench.pipeline.joinings import join_all, open_joinings, received_likelihoods
 from salbench.pipeline.plan import Plan, job_name
 from salbench.pipeline.task import Task
 from salbench.runs import stored
+from salbench.runs.combining import Collected
 from salbench.runs.estimates import Arrays
 from salbench.runs.originals import originals_as_json
 from salbench.runs.record import Failure
@@ -36,7 +38,7 @@ class _Work:
 
 
 def run(plan: Plan, task: Task) -> None:
-    store = task.store
+    store, joinings = task.store, open_joinings(plan, task)
     scores: dict[Cell, Scores] = {}
     losses: Arrays = {}
     records, originals, attributes, map_digests, failures = {}, {}, {}, {}, []
@@ -49,8 +51,9 @@ def run(plan: Plan, task: Task) -> None:
                 succeeded[method] = work
                 map_digests[f"{name}/{method}"] = _map_digests(plan, store, name, method, work)
 
+        received = {p: received_likelihoods(plan, joinings, name, p) for p in dataset.protocols}
         by_protocol = {
-            protocol: _evaluate(plan, store, name, protocol, succeeded)
+            protocol: _evaluate(plan, store, name, protocol, succeeded, received[protocol])
             for protocol in dataset.protocols
         }
         for method in succeeded:
@@ -58,7 +61,7 @@ def run(plan: Plan, task: Task) -> None:
                 scores[Cell(name, method, protocol)] = evaluations[method].details
         main = by_protocol[dataset.protocols[0]]
         originals[name] = dataset.originals()
-        records[name] = describe_dataset(plan, store, name, originals[name], main)
+        records[name] = describe_dataset(plan, store, name, main, received[dataset.protocols[0]])
         losses |= worst_losses(plan, store, name, main)
         if main:
             attributes[name] = next(iter(main.values())).details.attributes()
@@ -70,12 +73,15 @@ def run(plan: Plan, task: Task) -> None:
         own={cell: each.own() for cell, each in scores.items()},
         attributes=attributes,
     )
+    collected = Collected(results, map_digests, losses, originals)
+    if joinings:
+        join_all(plan, collected, joinings)
     texts = {"originals.json": originals_as_json(originals)}
     # The stored config may be this run's input, or have the user's comments in it.
     config = store.results / "config.yaml"
     if not file_holds_config(config, plan.config):
         texts["config.yaml"] = to_yaml(plan.config)
-    files = stored.write(store.results, results, map_digests, texts, losses)
+    files = stored.write(store.results, collected.numbers, map_digests, texts, losses)
     mark_finished(store.out)
     task.finish({*files, config})
 
@@ -109,7 +115,12 @@ def _map_digests(plan: Plan, store: Store, name: str, method: str, work: _Work) 
 
 
 def _evaluate(
-    plan: Plan, store: Store, name: str, protocol: str, methods: dict[str, _Work]
+    plan: Plan,
+    store: Store,
+    name: str,
+    protocol: str,
+    methods: dict[str, _Work],
+    received: dict[str, Statistics],
 ) -> dict[str, Evaluation]:
     """Join each method's shards, and return its scores on one data set."""
     statistics = {}
@@ -118,4 +129,4 @@ def _evaluate(
         statistics[method] = concatenate([read_statistics(path, protocol) for path in paths])
     dataset = plan.datasets[name]
     found = stored_protocol(protocol, dataset.protocol_files)
-    return assemble(dataset.request, found, dataset.facts, statistics)
+    return assemble(dataset.request, found, dataset.facts, statistics, received)

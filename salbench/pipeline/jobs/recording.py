@@ -1,18 +1,18 @@
 """Describing a run for `results/run.json`."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from salbench.algorithms import learned
 from salbench.algorithms.catalogue import METHODS
 from salbench.cache.files import digest, digest_as_number
 from salbench.cache.store import Store
+from salbench.evaluation.decoded import DecodedTruth
 from salbench.evaluation.densities.names import FIT, REFERENCES, caveat_of
 from salbench.evaluation.evaluation import Evaluation
 from salbench.evaluation.layout import same_name
 from salbench.evaluation.observers.comparison import GroupComparison
 from salbench.evaluation.repeats import with_fits
-from salbench.metrics.protocol_files import stored_protocol
 from salbench.neural.catalogue import HEADS
 from salbench.neural.catalogue import METHODS as PACKAGED
 from salbench.pipeline.job_inputs import scored_maps
@@ -24,7 +24,6 @@ from salbench.runs.code_version import CodeVersion
 from salbench.runs.corruption import Corruption
 from salbench.runs.costs import Cost
 from salbench.runs.machine import describe_machine, versions
-from salbench.runs.originals import Originals
 from salbench.runs.record import DatasetRecord, Failure, MapSource, MethodRecord, RunRecord, Timing
 
 
@@ -52,6 +51,7 @@ def describe_run(
         directory=str(plan.directory),
         seed=plan.config.seed,
         machine=describe_machine(),
+        host=plan.host,
         versions=versions(),
         datasets=datasets,
         methods=methods,
@@ -70,42 +70,45 @@ def describe_run(
 
 
 def describe_dataset(
-    plan: Plan, store: Store, name: str, originals: Originals, evaluations: Mapping[str, Evaluation]
+    plan: Plan,
+    store: Store,
+    name: str,
+    evaluations: Mapping[str, Evaluation],
+    received: Collection[str],
 ) -> DatasetRecord:
-    """Describe a data set, with the remarks of its evaluations under the main protocol."""
+    """Describe a data set, with the remarks of its evaluations under the main protocol.
+
+    `received` are the methods of other results that its scores may be measured from.
+    """
     dataset = plan.datasets[name]
-    files, request = dataset.files, dataset.request
-    protocols = [stored_protocol(each, dataset.protocol_files) for each in dataset.protocols]
+    baseline = dataset.request.ig_baseline
     is_trained_on = any(_was_trained_on(plan, each, name) for each in plan.methods[name].values())
     # What concerns the data is the same for every method.
     first = next(iter(evaluations.values()), None)
     map_counts = {method: each.map_counts() for method, each in evaluations.items()}
-    former = originals.model_copy(update={"context": dataset.former_context})
     groups, on_groups = _compared_groups(plan, store, name)
-    return DatasetRecord(
-        label=f"{files.label} with {dataset.corruption}" if dataset.corruption else files.label,
-        kind=files.kind,
-        protocols=dataset.protocols,
-        protocol_files=dataset.protocol_files,
-        revisions={each.name: each.revision for each in protocols if each.revision != 1},
-        images=dataset.names,
-        full_size=files.full_size,
-        synthetic=files.synthetic,
-        note=files.note or ("used for training" if is_trained_on else ""),
-        by_sequence=request.by_sequence,
-        units=request.units,
-        ig_baseline=request.ig_baseline if request.ig_baseline in evaluations else "",
-        remarks=[*(first.notes if first else []), *on_groups],
-        counts=first.data_counts() if first else [],
-        map_counts={method: counts for method, counts in map_counts.items() if counts},
-        corrections={m: each.corrections for m, each in evaluations.items() if each.corrections},
-        observer_groups=groups,
-        derived_from=dataset.derived_from,
-        corruption=_describe_corruption(plan, store, name),
-        images_digest=originals.digest_of_images,
-        truth_digest=originals.digest_of_truth,
-        former_truth_digest=former.digest_of_truth if former.context != originals.context else "",
-    )
+    outcomes = {
+        "note": dataset.files.note or ("used for training" if is_trained_on else ""),
+        "ig_baseline": baseline if baseline in (*evaluations, *received) else "",
+        "remarks": [*(first.notes if first else []), *on_groups],
+        "counts": first.data_counts() if first else [],
+        "map_counts": {method: counts for method, counts in map_counts.items() if counts},
+        "corrections": {m: each.corrections for m, each in evaluations.items() if each.corrections},
+        "observer_groups": groups,
+        "corruption": _describe_corruption(plan, store, name),
+    }
+    return dataset.describe(_decoded_truth(plan, store, name)).model_copy(update=outcomes)
+
+
+def _decoded_truth(plan: Plan, store: Store, name: str) -> DecodedTruth | None:
+    """Join the digests that the `score` jobs took. Return None if one of them could not."""
+    dataset = plan.datasets[name]
+    jobs = [job_name("score", name, shard) for shard in dataset.shards]
+    outcomes = [store.outcome(job).get("decoded") or {} for job in jobs]
+    if not all(outcomes):
+        return None
+    digests = [each for outcome in outcomes for each in outcome["images"]]
+    return dataset.decoded(digests, outcomes[0]["all_fixations"])
 
 
 def _compared_groups(

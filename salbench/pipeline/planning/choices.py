@@ -12,7 +12,9 @@ from salbench.datasets.clips import natural_order
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import FIT, HUMAN, is_reference
 from salbench.evaluation.repeats import Repeats, find_repeats, matching
+from salbench.evaluation.run_folders import results_in
 from salbench.pipeline.config import Checkpoints, Config, Sweep, listed_methods
+from salbench.pipeline.planning.received import GivenResults, open_results
 from salbench.prediction.choice import (
     KINDS,
     Choice,
@@ -31,6 +33,7 @@ class Chosen:
     """The methods that a config asks for."""
 
     choices: list[Choice]  # those that make maps, in the order of the tables
+    results: list[GivenResults]  # whose methods join the run
     sweeps: dict[str, SweepRecord]
     repeats: Repeats
     references: list[str]  # those of `center-fitted` and `human` that were named
@@ -59,7 +62,9 @@ def choose_methods(config: Config) -> Chosen:
             chooser.add_checkpoints(text)
         elif text in config.sweeps:
             chooser.add_sweep(text)
-        elif text in wanted or text not in chooser.chosen:
+        elif text in wanted and (folder := _results_named(text, config)):
+            chooser.add_results(folder, _kinds(config, text))
+        elif text in wanted or text not in chooser.labels:
             chooser.add(chooser.choose(text), _kinds(config, text))
     if HUMAN in references:
         chooser.unused.discard(HUMAN)
@@ -71,6 +76,7 @@ def choose_methods(config: Config) -> Chosen:
         raise InputError(f"two methods are called {min(taken)}; give yours another name")
     return Chosen(
         choices=list(chooser.chosen.values()),
+        results=list(chooser.results.values()),
         sweeps=chooser.sweeps,
         repeats=_repeats(config, chooser),
         references=references,
@@ -96,6 +102,15 @@ class _Chooser:
         self.chosen: dict[str, Choice] = {}
         self.sweeps: dict[str, SweepRecord] = {}
         self.checkpoints: Repeats = {}
+        self.results: dict[Path, GivenResults] = {}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The label of each method so far, with the methods of the given results."""
+        labels = [(name, choice.label) for name, choice in self.chosen.items()]
+        for received, _, place in reversed(self.results.values()):
+            labels[place:place] = ((n, each.label) for n, each in received.record.methods.items())
+        return dict(labels)
 
     def choose(
         self, text: str, swept: Collection[str] = (), within: Collection[str] = ()
@@ -135,6 +150,10 @@ class _Chooser:
                 raise InputError(f"two methods are called {choice.name}; name them in own_methods")
             choice, kinds = earlier, {*kinds, *earlier.kinds}
         self.chosen[choice.name] = choice.model_copy(update={"kinds": sorted(kinds)})
+
+    def add_results(self, folder: Path, kinds: list[Kind]) -> None:
+        given = GivenResults(open_results(folder, self.config), kinds, len(self.chosen))
+        self.results.setdefault(folder.resolve(), given)
 
     def add_sweep(self, name: str) -> None:
         """Add a sweep's points. Among several methods, the method is one more parameter."""
@@ -186,6 +205,13 @@ class _Chooser:
         return choice.model_copy(update={"definition": definition.model_copy(update=defaults)})
 
 
+def _results_named(text: str, config: Config) -> Path | None:
+    """Return the folder of stored results that a listed method stands for, if it does."""
+    if definition := config.own_methods.get(text):
+        return results_in(definition.maps) if isinstance(definition.maps, Path) else None
+    return None if text in config.variants or is_taken(text) or not text else results_in(text)
+
+
 def _run_unasked(config: Config) -> list[str]:
     """Return the declared methods that run without being listed.
 
@@ -202,7 +228,7 @@ def _run_unasked(config: Config) -> list[str]:
 
 def _repeats(config: Config, chooser: _Chooser) -> Repeats:
     """Return each row's repeats. A row goes if `only` leaves out all its repeats."""
-    labels = {name: choice.label for name, choice in chooser.chosen.items()}
+    labels = chooser.labels
     left_out = {name: name for name in [*listed_methods(config), *config.declared] if config.only}
     declared: dict[str, list[str]] = {}
     for row, patterns in config.repeats.items():
@@ -225,7 +251,7 @@ def _name_of_baseline(config: Config, chooser: _Chooser) -> str:
     """Return the name that the baseline of information gain has in this run."""
     text = config.ig_baseline or ""
     plain = text.removesuffix(FIT)
-    if not text or is_reference(text) or plain in chooser.chosen:
+    if not text or is_reference(text) or plain in chooser.labels:
         return text
     return chooser.choose(plain).name + text.removeprefix(plain)
 

@@ -57,7 +57,7 @@ class Dag:
         in_order = sorted(methods, key=lambda method: bool(methods[method].derived_from))
         predicted = [method for method in in_order if has_predict_jobs(plan, methods[method])]
         made: dict[str, list[str]] = {method: [] for method in methods}
-        shards = dataset.shards if methods else range(0)
+        shards = dataset.shards
         for shard in shards:
             for method in predicted:
                 made[method].append(self._add_prediction(name, method, shard))

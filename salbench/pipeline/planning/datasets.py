@@ -1,6 +1,6 @@
 """Planning the data sets: their images, the given maps, and what is scored on each."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from salbench.algorithms.catalogue import FLOOR
@@ -29,6 +29,12 @@ from salbench.pipeline.config import Config
 from salbench.pipeline.plan import PinnedFile, PlannedDataset, PlannedMethod
 from salbench.pipeline.planning.choices import Chosen
 from salbench.pipeline.planning.inputs import content_digest, open_input, options_of
+from salbench.pipeline.planning.received import (
+    Counterpart,
+    find_counterparts,
+    shared_images,
+    with_received_metrics,
+)
 
 Methods = dict[str, PlannedMethod]  # by name
 
@@ -37,14 +43,19 @@ def plan_datasets(
     config: Config, chosen: Chosen, candidates: Mapping[str, Methods], digest_of: DigestCache
 ) -> tuple[dict[str, PlannedDataset], dict[str, Methods]]:
     """Return each data set's plan, and those of its candidate methods that can be scored on it."""
-    datasets, selections, methods, requests = {}, {}, {}, {}
+    datasets, folders, selections, methods, requests = {}, {}, {}, {}, {}
     for name in candidates:
-        folders = _folders_for(name, candidates[name], config.datasets)
-        datasets[name] = dataset = open_input(name, config, list(folders.values()))
-        _check_paths(dataset, folders.values(), config)
-        selections[name] = select_images(dataset, folders, config)
+        folders[name] = _folders_for(name, candidates[name], config.datasets)
+        map_folders = list(folders[name].values())
+        datasets[name] = open_input(name, config, map_folders, has_results=bool(chosen.results))
+        _check_paths(datasets[name], map_folders, config)
+    received = find_counterparts(datasets, chosen.results)
+    for name, dataset in datasets.items():
+        selections[name] = select_images(
+            dataset, folders[name], config, shared_images(received[name])
+        )
         methods[name] = _possible(dataset, selections[name], candidates[name])
-        requests[name] = _request(name, dataset, config, chosen, methods[name])
+        requests[name] = _request(name, dataset, config, chosen, methods[name], received[name])
         if unknown := set(config.report.samples.get(name, [])) - set(dataset.names):
             raise InputError(f"report.samples names {min(unknown)!r}, which is not in {name}")
 
@@ -56,7 +67,7 @@ def plan_datasets(
         if choice.definition and isinstance(choice.definition.maps, Path)
     ]
     refuse_shared_maps(datasets, selections, with_one_folder)
-    if not any(methods[name] or requests[name].references for name in datasets):
+    if not any(methods[name] or requests[name].references or received[name] for name in datasets):
         raise _nothing_to_score_error(candidates)
 
     planned = {}
@@ -65,6 +76,8 @@ def plan_datasets(
         planned[name] = _pin(
             name, dataset, selections[name], requests[name], config, digest_of, is_sequential
         )
+        their_names = {str(each.received.folder): each.name for each in received[name]}
+        planned[name] = planned[name].model_copy(update={"received": their_names})
     return planned, methods
 
 
@@ -100,14 +113,19 @@ def _nothing_to_score_error(candidates: Mapping[str, Methods]) -> InputError:
 
 
 def _request(
-    name: str, dataset: Dataset, config: Config, chosen: Chosen, methods: Methods
+    name: str,
+    dataset: Dataset,
+    config: Config,
+    chosen: Chosen,
+    methods: Methods,
+    received: Sequence[Counterpart],
 ) -> Request:
     # Fitted maps have a centre bias, so a run also shows what that gives by itself.
     references = [*chosen.references, CENTER_FITTED] if config.fit else chosen.references
     options = options_of(name, config)
     request = make_request(
         dataset,
-        config,
+        with_received_metrics(config, dataset, received),
         name=name,
         by_sequence=options.by_sequence,
         units=options.units,
@@ -115,7 +133,8 @@ def _request(
         fittable=[method for method in methods if method in chosen.fittable],
         ig_baseline=chosen.ig_baseline,
     )
-    refuse_without_baseline(request, name, methods)
+    received_methods = [method for each in received for method in each.methods]
+    refuse_without_baseline(request, name, [*methods, *received_methods])
     return request
 
 

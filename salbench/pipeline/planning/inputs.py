@@ -91,13 +91,16 @@ def options_of(name: str, config: Config) -> DatasetOptions:
     return config.own_datasets.get(name) or config.dataset_options.get(name) or DatasetOptions()
 
 
-def open_input(name: str, config: Config, map_folders: Sequence[Path] = ()) -> Dataset:
+def open_input(
+    name: str, config: Config, map_folders: Sequence[Path] = (), *, has_results: bool = False
+) -> Dataset:
     options = options_of(name, config).truth_options()
     if name not in config.own_datasets:
         return open_standard(name, config.data_dir, options)
     # `center` is made from the photos, so they say which images there are.
-    is_predicted = options.images and config.floor
-    return open_own(name, options, () if is_predicted else map_folders)
+    if options.images and config.floor:
+        return open_own(name, options)
+    return open_own(name, options, map_folders, truth_names_images=has_results)
 
 
 def content_digest(dataset: Dataset, digest_of: DigestCache) -> str:

@@ -23,11 +23,14 @@ from salbench.pipeline.planning.corruptions import CorruptionPlanner, with_corru
 from salbench.pipeline.planning.dag import Dag
 from salbench.pipeline.planning.datasets import Methods, plan_datasets
 from salbench.pipeline.planning.methods import MethodPlanner
+from salbench.pipeline.planning.received import check_terms, pin_results
 from salbench.pipeline.saved_gaze import with_place_for_gaze
 from salbench.prediction.choice import Kind
+from salbench.runs.machine import digest_of_host
 
 # With all that they import, these turn a map's file into its statistics.
 SCORING = (
+    "salbench.evaluation.decoded",
     "salbench.evaluation.scoring",
     "salbench.evaluation.truth",
     "salbench.pipeline.jobs.statistics",
@@ -55,7 +58,8 @@ class Planner:
                 for name, settings in config.corruptions.items()
             ]
         has_own_methods = any(c.definition and not c.is_packaged for c in self.chosen.choices)
-        if has_own_methods or any(each.function for each in config.corruptions.values()):
+        has_own_corruptions = any(each.function for each in config.corruptions.values())
+        if has_own_methods or has_own_corruptions or self.chosen.results:
             # This lets the stored config find the user's methods from any other directory.
             self.config = config.model_copy(update={"directory": self.directory})
 
@@ -82,6 +86,7 @@ class Planner:
         planned_at = time.time_ns()
         plan = self._plan(self._unavailable(why_unfetched))
         plan = with_corrupted_copies(plan, self.corruptions, self.code_stamps)
+        check_terms(plan, self.chosen.results)
         dag = Dag(plan, self.digest_of)
         return Schedule(
             plan=plan,
@@ -160,6 +165,8 @@ class Planner:
             scoring_code=self.scoring.digest,
             report_files=[PinnedFile(str(file), digest_of(file)) for file in config.report.files],
             published=self.paper,
+            received=pin_results(self.chosen.results, digest_of),
+            host=digest_of_host(),
         )
 
     def _plan_methods(self, kind: Kind, content_of: Callable[[str], str]) -> Methods:

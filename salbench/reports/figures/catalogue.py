@@ -102,7 +102,7 @@ def _dataset_recipes(view: View, dataset: str) -> Iterator[FigureRecipe]:
             yield replace(
                 recipe(kind, title, layouts.curves, kind), twin=kind if len(datasets) == 1 else ""
             )
-    if set(plots.ADAPTIVE) <= set(view.metrics(dataset)):
+    if view.methods_with(dataset, plots.ADAPTIVE):
         yield recipe("adaptive", "Precision, recall and F", layouts.adaptive_bars)
     for cost, title in cost_plots.figures_wanted(view, dataset).items():
         # A user's "MACs" and our "macs" would be one file on some file systems.

@@ -123,7 +123,7 @@ def mae_bars(view: View, datasets: list[str]) -> Drawn:
 
 
 def adaptive_bars(view: View, dataset: str) -> Drawn:
-    methods = view.methods(dataset)
+    methods = view.methods_with(dataset, plots.ADAPTIVE)
     paper = paper_figure_for(view, [dataset], methods, _INTERVALS)
     long_names = any(len(view.label(method)) > 20 for method in methods)
     horizontal = paper.single or long_names or len(methods) > 30

@@ -109,7 +109,7 @@ def adaptive_bars(
 ) -> Rows:
     """Precision, recall and F at the adaptive threshold: tinted, hollow and solid."""
     view = View.of(results, settings)
-    methods = view.methods(dataset)
+    methods = view.methods_with(dataset, ADAPTIVE)
     colors = [style_of(view, method).color for method in methods]
     draw: Any = ax.barh if horizontal else ax.bar
     rows = []
