@@ -50,7 +50,18 @@ def cross_validate(
     *,
     by_subfolder: bool = False,
 ) -> CrossValidation:
-    """Learn one conversion for each fold of the images.
+    """Learn one conversion for each of the images' `folds_of`."""
+    seen = [name for name in shuffled(names) if len(read_truth(name).pixels)]
+    folds = folds_of(names, seen, by_subfolder=by_subfolder)
+    learned_from = seen[:_ENOUGH_IMAGES]
+    fold_of = np.array([folds[name] for name in learned_from])
+    learner = _Learner([_sampled(read_map(name), read_truth(name)) for name in learned_from])
+    conversions = tuple(learner.learn(fold_of != fold) for fold in range(max(folds.values()) + 1))
+    return CrossValidation(conversions, folds, learner.learn(np.ones(learner.images, bool)))
+
+
+def folds_of(names: Sequence[str], seen: Iterable[str], *, by_subfolder: bool) -> dict[str, int]:
+    """Return each image's fold. The images that have fixations, `seen`, are dealt out evenly.
 
     The folds depend on the images' names alone, so every method gets the same ones. With
     `by_subfolder` the frames of a video stay in one fold, since they are too alike.
@@ -59,22 +70,17 @@ def cross_validate(
     def unit_of(name: str) -> str:
         return sequence_of(name) if by_subfolder else name
 
-    seen = [name for name in _shuffled(names) if len(read_truth(name).pixels)]
-    units = _shuffled({unit_of(name) for name in seen})
-    count = min(FOLDS, len(units))
-    fold_of_unit = {unit: index % count for index, unit in enumerate(units)}
+    seen = shuffled(seen)
+    units = shuffled({unit_of(name) for name in seen})
+    fold_of_unit = {unit: index % FOLDS for index, unit in enumerate(units)}
     folds = {name: fold_of_unit.get(unit_of(name), 0) for name in names}
-    learned_from = seen[:_ENOUGH_IMAGES]
-    fold_of = np.array([folds[name] for name in learned_from])
-    if len(set(fold_of)) < 2:
+    if len({folds[name] for name in seen[:_ENOUGH_IMAGES]}) < 2:
         what = "subfolders or more, or --units images" if by_subfolder else "images or more"
         raise InputError(f"a cross-validated fit needs fixations on two {what}")
-    learner = _Learner([_sampled(read_map(name), read_truth(name)) for name in learned_from])
-    conversions = tuple(learner.learn(fold_of != fold) for fold in range(count))
-    return CrossValidation(conversions, folds, learner.learn(np.ones(learner.images, bool)))
+    return folds
 
 
-def _shuffled(names: Iterable[str]) -> list[str]:
+def shuffled(names: Iterable[str]) -> list[str]:
     """Return the names in an order that looks random, and is always the same."""
     return sorted(names, key=lambda name: (zlib.crc32(name.encode(errors="replace")), name))
 

@@ -1,0 +1,150 @@
+"""A model's density for one fixation: what it makes of the real fixation, and a draw from it.
+
+Both take one pass over the pixels. A density is never normalised for that, and its product with a
+saccade kernel is never stored.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from salbench.arrays import LOG_OF_ZERO, as_plane, refuse_coordinates
+from salbench.compiling import kernel
+from salbench.metrics.fixations.blur import Shape
+from salbench.metrics.fixations.distribution import EPS
+from salbench.metrics.fixations.model_density import ModelDensity
+from salbench.metrics.fixations.truth import read_only
+from salbench.metrics.scanpaths.saccades import SaccadeModel
+
+_SAFE_TOTALS = 1e-100, 1e100  # between these, squares neither vanish nor overflow
+
+
+class AtFixation(NamedTuple):
+    bits: float  # over a uniform density
+    auc: float
+    nss: float
+
+
+class _Sums(NamedTuple):
+    """Of all the pixels, against the value of one."""
+
+    value: float
+    rows: np.ndarray  # each row's sum
+    squares: float  # of the differences from the value
+    below: int
+    equal: int
+    negative: int
+
+
+def predict(model: Any, history: np.ndarray, shape: Shape, *, log: bool) -> "Prediction":
+    """Ask a next-fixation model for its density on an image of this shape."""
+    if isinstance(model, SaccadeModel) and model.density.shape == shape and len(history):
+        return Prediction(model.density, model.table, model.corner(history))
+    density = model(history.copy())  # so that a model cannot change the recording
+    if not isinstance(density, ModelDensity):
+        what = "log-density" if log else "density"
+        plane = as_plane(density, f"next fixation's {what}", check_finite=False)
+        if plane.shape == shape:
+            return LogPrediction(plane) if log else Prediction(plane)
+        refuse_coordinates(plane, shape)
+        density = ModelDensity(plane, log=log)
+    return Prediction(density.at_size(shape))
+
+
+class Prediction:
+    """A density up to a factor: `values`, times the part of `table` that starts at `corner`."""
+
+    def __init__(
+        self, values: np.ndarray, table: np.ndarray | None = None, corner: tuple[int, int] = (0, 0)
+    ) -> None:
+        height, width = values.shape
+        self._values = read_only(np.ascontiguousarray(values, dtype=float))
+        self._left = corner[1]
+        if table is None:  # one row of ones serves all the rows
+            self._table, self._rows = np.ones((1, width), np.float32), np.zeros(height, np.int64)
+        else:
+            self._table, self._rows = table, np.arange(height) + corner[0]
+
+    def at(self, row: int, column: int) -> AtFixation:
+        """Score a fixation on this pixel. A probability of 0 counts as 2⁻⁵², as for maps."""
+        sums, size = self._checked_sums(row, column), self._values.size
+        total = sums.rows.sum()
+        above_mean = sums.value - total / size
+        variance = sums.squares / size - above_mean**2
+        nss = above_mean / math.sqrt(variance) if sums.equal < size and variance > 0 else 0.0
+        return AtFixation(math.log2((sums.value / total or EPS) * size), _auc(sums, size), nss)
+
+    def draw(self, rng: np.random.Generator) -> tuple[float, float]:
+        """Return x and y of the middle of a random pixel."""
+        row = _drawn(self._checked_sums(0, 0).rows, rng)
+        return _drawn(self._row(row), rng) + 0.5, row + 0.5
+
+    def sums(self, row: int, column: int) -> _Sums:
+        """Add up and count the pixels against this one, whatever their values."""
+        value, rows = float(self._row(row)[column]), np.empty(len(self._values))
+        counted = _add_up(self._values, self._table, self._rows, self._left, value, rows)
+        return _Sums(value, rows, *counted)
+
+    def _checked_sums(self, row: int, column: int) -> _Sums:
+        sums = self.sums(row, column)
+        if sums.negative or not _SAFE_TOTALS[0] < sums.rows.sum() < _SAFE_TOTALS[1]:
+            # This says what is wrong with the density, or else brings it to a safe scale.
+            self._values = read_only(ModelDensity(self._values).values)
+            return self.sums(row, column)
+        return sums
+
+    def _row(self, row: int) -> np.ndarray:
+        values = self._values[row]
+        return values * self._table[self._rows[row], self._left : self._left + len(values)]
+
+
+class LogPrediction(Prediction):
+    """A density by its natural logarithms, which still tell apart pixels that round to 0."""
+
+    def __init__(self, logs: np.ndarray) -> None:
+        self._logs, self._highest = logs, float(logs.max())
+        if not math.isfinite(self._highest):
+            as_plane(logs, "next fixation's log-density")  # which says what is wrong
+        values = np.subtract(logs, self._highest, dtype=float)
+        super().__init__(np.exp(values, out=values))
+
+    def at(self, row: int, column: int) -> AtFixation:
+        scores, log = super().at(row, column), float(self._logs[row, column])
+        if self._values[row, column] < _SAFE_TOTALS[0] and log > LOG_OF_ZERO:
+            nats = log - self._highest - math.log(self._values.mean())
+            scores = scores._replace(bits=nats / math.log(2))
+        return scores._replace(auc=_auc(Prediction(self._logs).sums(row, column), self._logs.size))
+
+
+def _auc(sums: _Sums, size: int) -> float:
+    return (sums.below + sums.equal / 2) / size
+
+
+def _drawn(weights: np.ndarray, rng: np.random.Generator) -> int:
+    """Return a random index, with a probability in proportion to its weight."""
+    running = weights.cumsum()
+    return int(np.searchsorted(running / running[-1], rng.random(), side="right"))
+
+
+@kernel(fastmath={"reassoc"})
+def _add_up(
+    values: np.ndarray,
+    table: np.ndarray,
+    table_rows: np.ndarray,
+    left: int,
+    probe: float,
+    row_sums: np.ndarray,
+) -> tuple[float, int, int, int]:
+    squares, below, equal, negative = 0.0, 0, 0, 0
+    for i in range(len(values)):
+        row, factors, total = values[i], table[table_rows[i], left:], 0.0
+        for j in range(len(row)):
+            value = row[j] * factors[j]
+            total += value
+            squares += (value - probe) * (value - probe)
+            below += value < probe
+            equal += value == probe
+            negative += value < 0
+        row_sums[i] = total
+    return squares, below, equal, negative
