@@ -208,7 +208,7 @@ def test_the_stored_summary_counts_saccades_as_one_sees_them():
     statistics = measure_observers(right_up_still, CHEN, [])
     assert np.flatnonzero(statistics["observed_saccade_directions"]).tolist() == [0, 6]
     assert np.flatnonzero(statistics["observed_saccade_lengths"]).tolist() == [0, 3, 20]
-    assert statistics["observed_shown_lengths"].tolist() == [4, 1, 0]
+    assert statistics["observed_shown_lengths"].tolist() == [4, 1]
     assert statistics["observed_shown_points"][0, 2] == pytest.approx([66 / 130, 70 / 90])
 
 

@@ -1,7 +1,8 @@
-"""The loops of the measures that compare two scanpaths.
+"""The loops of the measures that compare two scanpaths, and of the saccade kernel's table.
 
-All the sequences lie in one array. A row of `pairs` has the start and the length of a predicted
-sequence in it, and then those of an observed one. `table` and `row` are room to work in.
+In the measures, all the sequences lie in one array. A row of `pairs` has the start and the length
+of a predicted sequence in it, and then those of an observed one. `table` and `row` are room to work
+in.
 """
 
 import math
@@ -108,3 +109,16 @@ def embed(points: np.ndarray, pairs: np.ndarray, table: np.ndarray, scores: np.n
                 summed += nearest
             total += math.exp(-summed / (run * (rows - run + 1)))
         scores[pair] = total / longest_run
+
+
+@kernel()
+def interpolate(
+    grid: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> None:
+    """Read a grid bilinearly. Every place must lie before its last row and its last column."""
+    for index in range(len(values)):
+        i, j = int(rows[index]), int(columns[index])
+        down, across = rows[index] - i, columns[index] - j
+        upper = grid[i, j] * (1 - across) + grid[i, j + 1] * across
+        lower = grid[i + 1, j] * (1 - across) + grid[i + 1, j + 1] * across
+        values[index] = upper * (1 - down) + lower * down

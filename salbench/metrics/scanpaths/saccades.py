@@ -25,10 +25,20 @@ class SaccadeKernel:
 
     gains: tuple[tuple[float, ...], ...]
 
+    def __post_init__(self) -> None:
+        assert np.shape(self.gains) == (LENGTH_KNOTS, DIRECTION_KNOTS)
+
     def times(self, density: np.ndarray) -> "SaccadeModel":
         """Return the next-fixation model that multiplies a density of the image's size by this."""
+        from salbench.metrics.scanpaths.kernels import interpolate  # which imports Numba
+
         values = ModelDensity(density).values
-        return SaccadeModel(values, _table(self, values.shape))
+        lengths, directions = _every_saccade_on_knots(values.shape)
+        # A full turn leads back to the first direction. The last row and column are only spare.
+        around = np.pad(self.gains, ((0, 1), (0, 2)), mode="wrap")
+        table = np.empty_like(lengths)
+        interpolate(around, lengths.ravel(), directions.ravel(), table.ravel())
+        return SaccadeModel(values, table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +75,11 @@ def lengths_at(places: np.ndarray, shape: Shape) -> np.ndarray:
     return np.expm1(places * _KNOT_STEP) * (max(shape) * _SHORT)
 
 
-@lru_cache(maxsize=5)  # one for each fold
-def _table(kernel: SaccadeKernel, shape: Shape) -> np.ndarray:
-    from scipy.ndimage import map_coordinates
-
-    gains = np.array(kernel.gains)
-    around = np.column_stack([gains, gains[:, 0]])
+@lru_cache(maxsize=2)
+def _every_saccade_on_knots(shape: Shape) -> np.ndarray:
+    """Return `on_knots` for every saccade that fits an image, with none in the middle."""
     downs, across = (np.arange(1 - side, side) for side in shape)
-    table = np.empty((len(downs), len(across)), np.float32)
-    for row, down in zip(table, downs, strict=True):
-        places = on_knots(across, np.array(down), shape)
-        map_coordinates(around, places, row, order=1, mode="nearest")
-    return table
+    places = np.empty((2, len(downs), len(across)), np.float32)
+    for row, down in enumerate(downs):  # all at once would take several times the memory
+        places[:, row] = on_knots(across, np.array(down), shape)
+    return places

@@ -10,7 +10,7 @@ from salbench.metrics.scanpaths.truth import Scanpaths
 # The edges of the bins of saccade length, as shares of the longer side. The last bin is open.
 LENGTH_EDGES = np.linspace(0, 0.8, 33)
 DIRECTIONS = 24  # bins, anticlockwise as one sees the image. The first is centred on rightwards.
-SHOWN_SCANPATHS, SHOWN_FIXATIONS = 3, 20
+SHOWN_SCANPATHS, SHOWN_FIXATIONS = 2, 20
 LAST_NUMBER = 30  # later fixations count in the scores, but not in the scores by number
 
 
@@ -31,6 +31,7 @@ def summary_of(scanpaths: Scanpaths, whose: str) -> dict[str, np.ndarray]:
     return {
         f"{whose}_shown_points": shown,
         f"{whose}_shown_lengths": shown_lengths,
+        f"{whose}_shown_shape": np.array(scanpaths.shape, np.int32),
         f"{whose}_saccade_lengths": _counts(
             np.digitize(lengths, LENGTH_EDGES[1:-1]), len(LENGTH_EDGES) - 1
         ),
