@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from salbench.prediction.arrays import predict
     from salbench.prediction.declarations import method
     from salbench.regression.comparison import compare
+    from salbench.reports.history.writing import history
     from salbench.reports.inspecting import inspect
     from salbench.runs.results import Results
 
@@ -23,6 +24,7 @@ __all__ = [
     "compare",
     "evaluate",
     "explain",
+    "history",
     "inspect",
     "method",
     "predict",
@@ -36,6 +38,7 @@ _HOMES = {
     "Results": "runs.results",
     "compare": "regression.comparison",
     "evaluate": "api",
+    "history": "reports.history.writing",
     "inspect": "reports.inspecting",
     "explain": "evaluation.explain.explaining",
     "method": "prediction.declarations",

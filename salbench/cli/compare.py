@@ -1,7 +1,9 @@
-"""`salbench compare` and `salbench baseline`."""
+"""`salbench compare`, `salbench history` and `salbench baseline`."""
 
 import argparse
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from salbench.cli import options
@@ -21,18 +23,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--methods", type=options.names, metavar="A,OLD:NEW", help="default: BASE's"
     )
-    parser.add_argument("--metrics", type=options.names, metavar="A,B", help="default: four")
-    parser.add_argument(
-        "--tolerance",
-        type=_name_and_number,
-        action="append",
-        default=[],
-        metavar="METRIC=VALUE",
-        help="a change that does not matter; may be repeated",
-    )
-    parser.add_argument(
-        "--max-slowdown", type=float, metavar="RATIO", help="also fail if this much slower"
-    )
+    _add_shared_flags(parser)
     parser.add_argument(
         "--max-growth",
         type=_name_and_number,
@@ -41,8 +32,6 @@ def register(commands: options.Commands) -> None:
         metavar="COST=RATIO",
         help="also fail if parameters, macs or memory grew this much; may be repeated",
     )
-    options.add_flags(parser, ScoringOptions, ["units", "repeats"])
-    parser.add_argument("--json", action="store_true", help="print JSON instead of Markdown")
     parser.add_argument(
         "--out",
         type=Path,
@@ -50,7 +39,30 @@ def register(commands: options.Commands) -> None:
         help="write comparison.md, .json, and .html with the images that changed most",
     )
     options.add_overwrite(parser)
-    parser.set_defaults(handler=compare_runs)
+    parser.set_defaults(handler=partial(_without_false_verdicts, _compare))
+
+    parser = commands.add_parser(
+        "history",
+        help="follow the scores through many runs, and name the first that got worse",
+        epilog="Exit code: 0 no loss stands, 1 a loss that later runs have not made good, "
+        "2 the runs cannot be compared.",
+    )
+    parser.add_argument("runs", nargs="+", metavar="RUN", help="output folders or baseline files")
+    parser.add_argument(
+        "--order",
+        choices=["commit", "number", "given"],
+        help="default: by commit if every run has one, else run2 before run10, else as given",
+    )
+    parser.add_argument("--datasets", type=options.names, metavar="A,B", help="default: all")
+    parser.add_argument(
+        "--methods", type=options.names, metavar="A,OLD:NEW", help="default: all but center"
+    )
+    _add_shared_flags(parser)
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write history.md, .csv and .json, and figures"
+    )
+    options.add_overwrite(parser)
+    parser.set_defaults(handler=partial(_without_false_verdicts, _history))
 
     parser = commands.add_parser("baseline", help="save a run's scores as a small file to commit")
     parser.add_argument("run", type=Path, metavar="OUT", help="an output folder")
@@ -67,9 +79,30 @@ def register(commands: options.Commands) -> None:
     parser.set_defaults(handler=save_baseline)
 
 
-def compare_runs(arguments: argparse.Namespace) -> int:
+def _add_shared_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that mean the same in `compare` and `history`."""
+    parser.add_argument("--metrics", type=options.names, metavar="A,B", help="default: four")
+    parser.add_argument(
+        "--tolerance",
+        type=_name_and_number,
+        action="append",
+        default=[],
+        metavar="METRIC=VALUE",
+        help="a change that does not matter; may be repeated",
+    )
+    parser.add_argument(
+        "--max-slowdown", type=float, metavar="RATIO", help="also fail if this much slower"
+    )
+    options.add_flags(parser, ScoringOptions, ["units", "repeats"])
+    parser.add_argument("--json", action="store_true", help="print JSON instead of Markdown")
+
+
+def _without_false_verdicts(
+    command: Callable[[argparse.Namespace], int], arguments: argparse.Namespace
+) -> int:
+    """Run a command whose exit code 1 must mean a regression and nothing else."""
     try:
-        return _compare(arguments)
+        return command(arguments)
     except (InputError, OSError):
         raise
     except Exception as error:
@@ -103,6 +136,21 @@ def _compare(arguments: argparse.Namespace) -> int:
         outputs.tidy()
     print(views.to_json(comparison) if arguments.json else views.to_markdown(comparison))
     return int(comparison.regressed)
+
+
+def _history(arguments: argparse.Namespace) -> int:
+    from salbench.reports.history import tables
+    from salbench.reports.history.writing import history
+
+    names = ["datasets", "methods", "metrics", "max_slowdown", "units", "repeats", "order", "out"]
+    found = history(
+        arguments.runs,
+        tolerances=dict(arguments.tolerance),
+        overwrite=arguments.overwrite,
+        **options.given(arguments, *names),
+    )
+    print(tables.to_json(found) if arguments.json else tables.to_markdown(found))
+    return int(found.regressed)
 
 
 def save_baseline(arguments: argparse.Namespace) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from salbench.errors import InputError
 from salbench.evaluation.repeats import Repeats, check_rows, matching, with_fits
 from salbench.regression.baseline import DatasetScores, MethodScores
+from salbench.runs.code_version import CodeVersion
 from salbench.runs.costs import mean_cost
 from salbench.runs.repeats import remark_on_twins
 
@@ -27,7 +28,7 @@ def with_shared_rows(
     for_new = {
         row: [counterpart(name, base, new) for name in each] for row, each in base.repeats.items()
     }
-    return _with_rows(base, for_base, declared), _with_rows(new, for_new, declared)
+    return with_rows(base, for_base, declared), with_rows(new, for_new, declared)
 
 
 def counterpart(old: str, base: DatasetScores, new: DatasetScores) -> str:
@@ -42,9 +43,10 @@ def counterpart(old: str, base: DatasetScores, new: DatasetScores) -> str:
     return variants[0] if len(variants) == 1 else old
 
 
-def _with_rows(
+def with_rows(
     side: DatasetScores, others_rows: Repeats, declared: Mapping[str, Sequence[str]]
 ) -> DatasetScores:
+    """Return one run's data set with a method for each row: declared, its own, or other runs'."""
     names = {name: name for name in [*side.methods, *side.failures]}
     given = {row: matching(patterns, names) for row, patterns in declared.items()}
     given = {row: members for row, members in given.items() if members}
@@ -100,10 +102,18 @@ def _mean_of(row: str, by_name: Mapping[str, MethodScores]) -> MethodScores:
         "corrections": list(dict.fromkeys(name for each in repeats for name in each.corrections)),
         "scored_in_format": min(filter(None, (r.scored_in_format for r in repeats)), default=None),
         "seconds": float(np.mean(seconds)) if len(seconds) == len(repeats) else None,
+        "seconds_by_image": _mean_times(repeats),
+        "code": first.code if all(each.code == first.code for each in repeats) else CodeVersion(),
         "disturbed": any(each.disturbed for each in repeats),
         "cost": mean_cost([each.cost for each in repeats]),
     }
     return first.model_copy(update=changes)
+
+
+def _mean_times(repeats: Sequence[MethodScores]) -> list[float]:
+    """Return the repeats' mean time on each timed image, or nothing if they differ in number."""
+    times = [each.seconds_by_image for each in repeats]
+    return np.mean(times, axis=0).tolist() if len(set(map(len, times))) == 1 else []
 
 
 def scores_of_repeats(side: DatasetScores, method: str, protocol: str, metric: str) -> np.ndarray:

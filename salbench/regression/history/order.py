@@ -1,0 +1,118 @@
+"""Opening the runs of a history, naming them, and putting them in order."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from salbench.algorithms.catalogue import FLOOR
+from salbench.datasets.clips import natural_order
+from salbench.errors import InputError
+from salbench.regression.baseline import Baseline
+from salbench.regression.comparison import path_of
+from salbench.runs.results import Results
+
+Source = str | Path | Results | Baseline
+Order = Literal["commit", "number", "given"]
+ORDERS = get_args(Order)
+MOST_RUNS = 500
+
+
+class Run(NamedTuple):
+    label: str
+    path: Path
+    scores: Baseline
+
+
+def open_runs(sources: Sequence[Source], order: Order | None) -> tuple[list[Run], Order]:
+    """Return the runs from the oldest to the newest, and what that order follows.
+
+    Without an `order` it follows the commits if every run has one, and else the names' numbers.
+    """
+    if order not in (None, *ORDERS):
+        raise InputError(f"unknown order {order!r}; choose from {', '.join(ORDERS)}")
+    if not isinstance(sources, Sequence) or isinstance(sources, str) or len(sources) < 2:
+        raise InputError("a history needs a list of two runs or more")
+    if len(sources) > MOST_RUNS:
+        raise InputError(f"a history takes up to {MOST_RUNS} runs, not {len(sources)}")
+    opened = [Baseline.open(source) for source in sources]
+    paths = [path_of(source) for source in sources]
+    given = [Run(*fields) for fields in zip(_labels(paths), paths, opened, strict=True)]
+    if order == "given":
+        return given, "given"
+    runs = _by_number(given)
+    if order != "number" and (dates := _commit_dates(runs)):
+        # Runs of one commit stay as they are.
+        return sorted(runs, key=lambda run: dates[run.label]), "commit"
+    if order == "commit":
+        raise InputError("no method has a commit in every run; choose another --order")
+    is_as_given = [run.label for run in runs] == [run.label for run in given]
+    return runs, "given" if is_as_given else "number"
+
+
+def _labels(paths: Sequence[Path]) -> list[str]:
+    """Name each run by its path, without the folders that all of them share."""
+    whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100, to keep links' names
+    shared = os.path.commonpath([path.parent for path in whole])
+    labels, seen = [], Counter[str]()
+    for name in (str(path.relative_to(shared)) for path in whole):
+        seen[name] += 1
+        labels.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return labels
+
+
+def _by_number(runs: Sequence[Run]) -> list[Run]:
+    """Undo a shell's order, which is run1, run10, run2.
+
+    Only neighbours whose paths differ in nothing but numbers are sorted, and only if they are in a
+    shell's order. Any other order is the user's own.
+    """
+    ordered = []
+    for _, neighbours in groupby(runs, key=lambda run: re.sub(r"\d+", "0", str(run.path))):
+        alike = list(neighbours)
+        if _is_sorted_as_text([str(run.path) for run in alike]):
+            alike.sort(key=lambda run: natural_order(str(run.path)))
+        ordered += alike
+    return ordered
+
+
+def _is_sorted_as_text(names: list[str]) -> bool:
+    # Many locales skip punctuation, or sort it before digits.
+    spellings = [names, *([re.sub(r"[\W_]", gap, name) for name in names] for gap in ("", " "))]
+    return any(each == sorted(each) for each in spellings)
+
+
+def _commit_dates(runs: Sequence[Run]) -> dict[str, list[tuple[float, int]]]:
+    """Return, by label, when the code of the methods that have a commit in every run was committed.
+
+    Results can hold other people's methods, whose commits stay the same. So each run gets all its
+    dates, the latest first. The result is empty if there is no such method.
+    """
+    commits = {
+        run.label: [
+            (method.base, method.code)
+            for dataset in run.scores.datasets.values()
+            for method in dataset.methods.values()
+            if method.code.commit and method.base != FLOOR  # the floor joins any run
+        ]
+        for run in runs
+    }
+    everywhere = set.intersection(*({base for base, _ in each} for each in commits.values()))
+    if not everywhere:
+        return {}
+    dates = {}
+    for label, found in commits.items():
+        try:
+            times = {
+                (datetime.fromisoformat(code.commit_date).timestamp(), code.commit_count)
+                for base, code in found
+                if base in everywhere
+            }
+        except ValueError:
+            raise InputError(f"the date of a commit in {label} is damaged") from None
+        dates[label] = sorted(times, reverse=True)
+    return dates

@@ -1,0 +1,1 @@
+"""The history of many runs as tables and figures."""
