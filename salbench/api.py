@@ -54,6 +54,7 @@ def evaluate(
 ) -> "Evaluation | Results":
     """Score a folder of maps against `masks=`, `fixations=`, `densities=` or `dataset=`.
 
+    A file of scanpaths stands where a folder would.
     The options are those of `salbench evaluate`. With `out` it takes a list of folders and several
     data sets (`masks={"SOD": "gt/sod", ...}`), writes the full report there and returns `Results`.
     More than one core starts processes, so a script then needs `if __name__ == "__main__":`.
@@ -75,10 +76,10 @@ def evaluate(
         if config or report:
             raise InputError("`config` and `report` go with `out`")
         opened = Folders(folders, scoring, truth)
-        if len(folders) != 1 or len(opened.opened) > 1:
+        if len(folders) != 1 or len(opened.scored) > 1:
             raise InputError("give `out` to evaluate several folders or data sets")
-        (name,) = opened.opened
-        ((method, evaluation),) = opened.evaluate(name, cores, unnamed_protocol).items()
+        (name,), (method,) = opened.scored, opened.given.listed
+        evaluation = opened.evaluate(name, cores, unnamed_protocol)[method]
         return _beside_published(opened, name, method, evaluation) if opened.paper else evaluation
 
     from salbench.pipeline.config import check_not_replaced

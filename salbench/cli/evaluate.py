@@ -27,7 +27,8 @@ def register(subparsers: options.Commands) -> None:
         "maps",
         nargs="+",
         metavar="MAPS",
-        help="one folder or archive per method; or a run's results; or center-fitted, human",
+        help="one folder, archive or file of scanpaths per method; or a run's results; or "
+        "center-fitted, human",
     )
     options.add_flags(parser, ScoringOptions)
     parser.add_argument("--out", type=Path, metavar="DIR", help="write results, tables and figures")
@@ -66,18 +67,20 @@ def handle(arguments: argparse.Namespace) -> int:
     if any(each not in REFERENCES and results_in(each) for each in arguments.maps):
         return _print_combined(arguments)
     folders = Folders(arguments.maps, *split_keywords(keywords_given(arguments)))
-    by_dataset = {name: folders.evaluate(name, arguments.cores) for name in folders.opened}
+    by_dataset = {name: folders.evaluate(name, arguments.cores) for name in folders.scored}
     results = None
     if folders.paper or folders.repeats or folders.compared_groups:
         from salbench.runs.unstored import as_results
 
         results = as_results(folders, by_dataset)
-    has_several_datasets, as_json = len(folders.opened) > 1, {}
+    has_several_datasets, as_json = len(folders.scored) > 1, {}
     for name, evaluations in by_dataset.items():
         which = {"dataset": name} if has_several_datasets else {}
         for method, evaluation in evaluations.items():
             if has_several_datasets or len(arguments.maps) > 1:
-                which["maps"] = str(folders.named.folders.get(method, method))
+                which["maps"] = str(
+                    (folders.named.folders | folders.given.tables).get(method, method)
+                )
             as_json[name, method, evaluation.protocol] = which | evaluation.as_dict()
         rows_of_repeats = _rows_of_repeats(results, name) if results else {}
         for cell, row in rows_of_repeats.items():
@@ -85,7 +88,8 @@ def handle(arguments: argparse.Namespace) -> int:
         if evaluations and not arguments.json:
             table = _table(evaluations, list(rows_of_repeats.values()))
             print(f"{name}\n{table}" if has_several_datasets else table)
-        absent = [method for method in folders.named.listed if method not in evaluations]
+        listed = folders.given.of_scanpaths if name in folders.scanpaths else folders.named.listed
+        absent = [method for method in listed if method not in evaluations]
         remarks = [*_remarks(evaluations), *(f"{each}: no maps for {name}" for each in absent)]
         for row in rows_of_repeats.values():
             remarks.append(f"{row['method']}: mean ± deviation of {', '.join(row['repeats'])}")
@@ -134,6 +138,8 @@ def _json_row(results: "Results", cell: "Cell") -> dict[str, Any]:
     if members := results.record.repeats.get(cell.method):
         row["repeats"] = members
         row["deviations"] = {metric: results.deviation(cell, metric) for metric in scores}
+    if blunt := dataset.blunt_metrics.get(cell.protocol):
+        row["blunt_metrics"] = blunt
     if dataset.partial:
         row["subset"] = True
     if counts := counts_as_dict(dataset.counts_of(cell.method)):
@@ -227,6 +233,8 @@ def _with_fits(evaluations: dict[str, "Evaluation"]) -> dict[str, "Evaluation"]:
 
 def _table(evaluations: dict[str, "Evaluation"], repeats: list[dict[str, Any]]) -> str:
     """Return a column for each method, and then for each of the JSON rows of repeats."""
+    from salbench.evaluation.scanpaths.names import BLUNT
+
     columns = _with_fits(evaluations)
     first = next(iter(columns.values()))
     size = (
@@ -236,26 +244,29 @@ def _table(evaluations: dict[str, "Evaluation"], repeats: list[dict[str, Any]]) 
     rows = [[f"protocol {first.protocol}", *names], ["images", *[str(size)] * len(names)]]
     for metric in dict.fromkeys(name for each in columns.values() for name in each.scores):
         values = (each.scores.get(metric) for each in columns.values())
-        texts = ["" if value is None else f"{value:.4f}" for value in values]
+        texts = ["–" if value is None else f"{value:.4f}" for value in values]
         for row in repeats:
             mean, deviation = row["scores"].get(metric), row["deviations"].get(metric)
-            texts.append("" if mean is None else f"{mean:.4f} ± {deviation:.4f}")
-        rows.append([metric, *texts])
+            texts.append("–" if mean is None else f"{mean:.4f} ± {deviation:.4f}")
+        rows.append([metric + BLUNT if metric in first.blunt_metrics else metric, *texts])
     return aligned(rows)
 
 
 def _remarks(evaluations: dict[str, "Evaluation"]) -> list[str]:
     """Return the remarks on the data once, and then those on each method."""
+    from salbench.evaluation.scanpaths.names import BLUNT, blunt_remarks
+
     if not evaluations:
         return []
     first = next(iter(evaluations.values()))
     remarks = [*first.notes, *map(str, first.data_counts())]
+    remarks += [BLUNT + remark for remark in blunt_remarks(first.blunt_metrics)]
     if first.ig_baseline:
         remarks.append(f"IG is over {first.ig_baseline}.")
     for method, each in _with_fits(evaluations).items():
         if each.caveat:
             numbers = {name: v for name, v in each.learned.items() if isinstance(v, float)}
             learned = ", ".join(f"{name} {value:.3g}" for name, value in numbers.items())
-            remarks.append(f"{method}: {each.caveat} ({learned})")
+            remarks.append(f"{method}: {each.caveat}" + (f" ({learned})" if learned else ""))
         remarks += [f"{method}: {count}" for count in each.map_counts()]
     return remarks

@@ -45,6 +45,7 @@ def _methods() -> Rows:
         yield name, "both", packaged.title
     yield CENTER_FITTED, "fixations", "a kernel density of the other images' fixations"
     yield HUMAN, "fixations", "each observer predicted by the others"
+    yield "NAME+saccades", "scanpaths", "a method's fitted density times a kernel of saccades"
     for point in entry_points(group=ENTRY_POINTS):
         yield point.name, "installed", point.value
 

@@ -13,6 +13,7 @@ from salbench.cache.files import digest
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.gaze.recording import Gaze
 from salbench.evaluation.request import has_points
+from salbench.evaluation.scanpaths.observed import Observed
 from salbench.evaluation.scoring import Measurement
 from salbench.frozen import Frozen
 from salbench.metrics import Density, Mask, Protocol
@@ -65,6 +66,23 @@ def digest_of_all_fixations(dataset: Dataset) -> str:
         return ""
     fixated = (gaze for gaze in dataset.read_gaze().values() if len(gaze.points))
     return digest(sorted(map(_digest_of_fixations, fixated)))
+
+
+def digests_of_scanpaths(
+    dataset: Dataset, names: Sequence[str], order: str | None
+) -> tuple[list[str], str]:
+    """Return a digest of each named image's scanpaths, and one of every image's.
+
+    Unlike those of fixations, they cover the fractions, the order and the durations.
+    """
+    observed, digests = Observed(dataset, order), {}
+    for name, gaze in dataset.read_gaze().items():
+        paths = observed(name)
+        arrays = [paths.points + 0.0, paths.lengths, paths.chosen]
+        arrays += [] if paths.durations is None else [paths.durations]
+        digests[name] = _checksum(np.array(gaze.frame, np.int64), *arrays)
+    seen = (digests[name] for name, gaze in dataset.read_gaze().items() if len(gaze.points))
+    return [digests[name] for name in names], digest(sorted(seen))
 
 
 def sigmas_by_protocol(dataset: Dataset, protocols: Sequence[Protocol]) -> dict[str, float]:

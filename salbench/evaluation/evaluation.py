@@ -9,6 +9,7 @@ import numpy as np
 from salbench.datasets.pairing import some
 from salbench.errors import public_call
 from salbench.evaluation.observers.comparison import GroupComparison
+from salbench.evaluation.scanpaths.names import blunt_remarks
 from salbench.metrics import Scores
 
 if TYPE_CHECKING:
@@ -65,6 +66,11 @@ class Evaluation:
     # With `published=`: each of its scores in the paper, with the measured one and the verdict.
     published: list[dict[str, Any]] = field(default_factory=list, repr=False)
     observer_groups: GroupComparison | None = field(default=None, repr=False)  # if any were named
+    # These three are for scanpaths: what was left out of a method's file, the metrics that do not
+    # tell people from chance, and the rows `human`, `human-other-image` and `center-stare`.
+    unread: dict[str, int] = field(default_factory=dict, repr=False)
+    blunt_metrics: list[str] = field(default_factory=list, repr=False)
+    references: dict[str, "Evaluation"] = field(default_factory=dict, repr=False)
 
     def __getitem__(self, metric: str) -> float:
         return self.scores[metric]
@@ -76,7 +82,8 @@ class Evaluation:
     @property
     def remarks(self) -> list[str]:
         """All that a reader of these scores should know, as `Results.remarks` gives it."""
-        return [*self.notes, *map(str, self.data_counts()), *map(str, self.map_counts())]
+        counts = [*self.data_counts(), *self.map_counts()]
+        return [*self.notes, *blunt_remarks(self.blunt_metrics), *map(str, counts)]
 
     def data_counts(self) -> list[Count]:
         """Count what is unusual in the data, such as empty masks."""
@@ -84,7 +91,8 @@ class Evaluation:
 
     def map_counts(self) -> list[Count]:
         """Count what is unusual in this method's maps, such as constant ones."""
-        return [count for count in self._counts() if count.what in _OF_THE_MAPS]
+        counts = [count for count in self._counts() if count.what in _OF_THE_MAPS]
+        return counts + [Count(what, number) for what, number in self.unread.items()]
 
     def per_image(self) -> dict[str, np.ndarray]:
         """Return what the intervals resample: one value per image, whose mean is the score."""
@@ -117,9 +125,13 @@ class Evaluation:
             result["observer_groups"] = self.observer_groups.model_dump()
         if self.fitted:
             result["fitted"] = self.fitted.as_dict()
+        if self.blunt_metrics:
+            result["blunt_metrics"] = self.blunt_metrics
+        if self.references:
+            result["references"] = {row: each.scores for row, each in self.references.items()}
         if self.images < self.available:
             result |= {"subset": True, "missing": self.missing}
-        if counts := counts_as_dict(self._counts()):
+        if counts := counts_as_dict([*self.data_counts(), *self.map_counts()]):
             result["counts"] = counts
         return result
 

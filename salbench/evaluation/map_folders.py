@@ -12,6 +12,7 @@ from salbench.cache.files import read_json
 from salbench.datasets.catalogue import standard_name
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.pairing import IMAGE_SUFFIXES, listing, pairing_remarks
+from salbench.datasets.predicted import without_table_suffix
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import FIT, free_of_references, is_reference
 from salbench.evaluation.layout import same_name
@@ -29,6 +30,14 @@ class NamedFolders:
     listed: list[str]
     folders: dict[str, Path]  # by name, with the baseline's folder even if it is not listed
     ig_baseline: str  # a name, perhaps with "+fit"; or as the user gave it, if it is no folder
+
+    def name_of(self, given: str | Path) -> str:
+        """Return what stands in `listed` for something that the user gave."""
+        if is_reference(given):
+            return str(given)
+        wanted = _absolute(Path(given).expanduser())
+        names = (name for name, path in self.folders.items() if _absolute(path) == wanted)
+        return next(names, str(wanted))
 
 
 def name_folders(given: Sequence[str | Path], ig_baseline: str | None) -> NamedFolders:
@@ -266,7 +275,7 @@ def _find_baseline(baseline: str, listed: Sequence[Path]) -> tuple[Path | None, 
 def _distinct_names(folders: Sequence[Path]) -> dict[Path, str]:
     """Name each absolute path after its end, with as many parts as tell the folders apart."""
     paths = list(dict.fromkeys(map(_absolute, folders)))
-    unpacked = [as_unpacked(path) for path in paths]
+    unpacked = [without_table_suffix(as_unpacked(path)) for path in paths]
     # An archive keeps its extension only beside another of its name, or beside its own folder.
     shown = [
         new if unpacked.count(new) == 1 else old for old, new in zip(paths, unpacked, strict=True)

@@ -82,6 +82,12 @@ class ScoringOptions(Frozen):
     map_channel: Channel | None = Field(
         None, description="for your folders of maps: what holds the map, in files with transparency"
     )
+    scanpath_size: Annotated[str | None, Metavar("WxH|images")] = Field(
+        None, description="for your files of scanpaths: the size at which the model saw the images"
+    )
+    scanpath_columns: Annotated[str | None, Metavar("ROLE=TITLE,...")] = Field(
+        None, description="for your tables of scanpaths: as --columns"
+    )
     fit: bool = Field(
         False,
         description="on fixations, also score each method with its blur and centre bias "

@@ -1,12 +1,13 @@
 """Which methods are repeats: trainings of one design that differ only by chance."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from salbench.datasets.pairing import some
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import FIT, is_reference
+from salbench.evaluation.scanpaths.names import SACCADES
 
 Repeats = dict[str, list[str]]  # the name of a row -> its repeats' names
 
@@ -57,7 +58,7 @@ def check_rows(repeats: Repeats, methods: Mapping[str, str]) -> None:
     """Raise InputError if a row has a method's name, or two rows share a repeat."""
     row_of: dict[str, str] = {}
     for row, members in repeats.items():
-        if not row or set(row) & set("/\\\0:,") or row.endswith(FIT):
+        if not row or set(row) & set("/\\\0:,") or row.endswith((FIT, SACCADES)):
             raise InputError(f"{row!r} cannot be the name of a row of repeats")
         if row in methods or is_reference(row):
             raise InputError(f"{row} is a method, so its repeats' row needs another name")
@@ -66,12 +67,19 @@ def check_rows(repeats: Repeats, methods: Mapping[str, str]) -> None:
                 raise InputError(f"{member} is a repeat of both {row_of[member]} and {row}")
 
 
+def refuse_mixed_rows(repeats: Repeats, of_scanpaths: Collection[str]) -> None:
+    """Raise InputError if a row has repeats that make maps, and others that predict scanpaths."""
+    for row, members in repeats.items():
+        if len({member in of_scanpaths for member in members}) > 1:
+            raise InputError(f"the repeats of {row} must all be maps, or all be scanpaths")
+
+
 def with_fits(repeats: Repeats, methods: Sequence[str]) -> Repeats:
-    """Add a row for the fits of each row's repeats, if they are all among `methods`."""
+    """Add the rows `ROW+fit` and `ROW+saccades`, and keep those with all repeats in `methods`."""
     found = {}
     for row, members in repeats.items():
-        found[row] = members
-        fits = [member + FIT for member in members]
-        if set(fits) <= set(methods):
-            found[row + FIT] = fits
+        for suffix in ("", FIT, SACCADES):
+            derived = [member + suffix for member in members]
+            if set(derived) <= set(methods):
+                found[row + suffix] = derived
     return found

@@ -10,13 +10,19 @@ from salbench.errors import InputError
 from salbench.metrics.definitions import Protocol
 from salbench.metrics.fixations.protocols import FIXATION_PROTOCOLS
 from salbench.metrics.objects.protocols import OBJECT_PROTOCOLS
+from salbench.metrics.scanpaths.protocols import SCANPATH_PROTOCOLS
 from salbench.yaml_files import is_yaml_name
 
 PROTOCOLS: dict[str, Protocol] = {
-    protocol.name: protocol for protocol in (*OBJECT_PROTOCOLS, *FIXATION_PROTOCOLS)
+    protocol.name: protocol
+    for protocol in (*OBJECT_PROTOCOLS, *FIXATION_PROTOCOLS, *SCANPATH_PROTOCOLS)
 }
 
-DEFAULT_PROTOCOLS: dict[str, str] = {"objects": "zhai2021", "fixations": "qian2013"}
+DEFAULT_PROTOCOLS: dict[str, str] = {
+    "objects": "zhai2021",
+    "fixations": "qian2013",
+    "scanpaths": "chen2021",
+}
 
 
 def find_protocol(protocol: str | Path | Protocol | None, kind: str | None = None) -> Protocol:

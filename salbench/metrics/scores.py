@@ -19,6 +19,8 @@ from salbench.metrics.objects.mask import Mask
 from salbench.metrics.objects.protocols import ObjectProtocol
 from salbench.metrics.objects.scores import ObjectScores
 from salbench.metrics.protocols import find_protocol
+from salbench.metrics.scanpaths.protocols import ScanpathProtocol
+from salbench.metrics.scanpaths.scores import ScanpathScores
 from salbench.metrics.sequences import numbered
 
 Truth = Mask | Fixations | Density
@@ -105,9 +107,11 @@ class Scores:
         self.protocol = find_protocol(protocol)
         self.statistics = {key: np.asarray(values) for key, values in statistics.items()}
         numbers = None if sequences is None else numbered(sequences, len(self))
-        self._scores: ObjectScores | FixationScores
+        self._scores: ObjectScores | FixationScores | ScanpathScores
         if isinstance(self.protocol, ObjectProtocol):
             self._scores = ObjectScores(self.protocol, self.statistics, numbers)
+        elif isinstance(self.protocol, ScanpathProtocol):
+            self._scores = ScanpathScores(self.protocol, self.statistics, numbers)
         else:
             assert isinstance(self.protocol, FixationProtocol)
             self._scores = FixationScores(self.protocol, self.statistics, numbers)

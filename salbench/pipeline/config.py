@@ -114,6 +114,7 @@ class SourceOverride(Frozen):
 class Protocols(Frozen):
     objects: list[ProtocolName] = Field(["zhai2021"], min_length=1)
     fixations: list[ProtocolName] = Field(["qian2013"], min_length=1)
+    scanpaths: list[ProtocolName] = Field(["chen2021"], min_length=1)
 
 
 class Config(RunOptions):

@@ -15,6 +15,7 @@ from salbench.cache import locks
 from salbench.cache.files import write_text
 from salbench.cache.store import Store
 from salbench.errors import InputError, describe, one_line
+from salbench.evaluation.scanpaths.names import ROWS
 from salbench.pipeline.job_inputs import inputs_of
 from salbench.pipeline.plan import Job, Plan, Schedule, stored_schedule
 from salbench.pipeline.task import Task
@@ -120,6 +121,8 @@ def _methods_of(plan: Plan, job: Job) -> list[str]:
     """Return the methods that go without a result if this job fails."""
     if job.method:
         return [job.method]
+    if job.stage == "scanpaths":
+        return [*plan.datasets[job.dataset].scanpath_files, *ROWS]
     if job.dataset and job.stage != "groups":  # without that job, the pooled scores still stand
         return list(plan.methods[job.dataset])
     return [job.name]

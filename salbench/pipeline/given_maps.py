@@ -9,8 +9,9 @@ from typing import Any
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import FIT
 from salbench.evaluation.layout import truth_by_name
-from salbench.evaluation.map_folders import name_folders
 from salbench.evaluation.options import ScoringOptions
+from salbench.evaluation.scanpaths.given import name_methods
+from salbench.evaluation.scanpaths.names import SACCADES
 from salbench.pipeline.config import Config, read_settings, resolve
 from salbench.pipeline.execution import execute, perform
 from salbench.pipeline.plan import Job
@@ -31,14 +32,20 @@ def config_for(
     report: Mapping[str, Any] | None = None,
 ) -> Config:
     """Return the config of a run that scores these folders. The options override its file."""
-    named = name_folders(maps, options.ig_baseline)
-    names = {label: free_name(label) for label in named.folders}
+    methods = name_methods(maps, options.ig_baseline)
+    named = methods.maps
+    names = {label: free_name(label) for label in [*named.folders, *methods.tables]}
     if len(set(names.values())) < len(names):
         raise InputError("two of the folders would get the same name; rename one")
 
+    renamed = names | {m: names.get(base, base) + SACCADES for m, base in methods.saccades.items()}
     given = options.model_dump(exclude_unset=True) | datasets_layer(truth)
-    given |= {"out": out, "only": [names.get(label, label) for label in named.listed]}
-    given["own_methods"] = {names[label]: {"maps": path} for label, path in named.folders.items()}
+    given |= {"out": out, "only": [renamed.get(label, label) for label in methods.listed]}
+    given["own_methods"] = {
+        names[label]: {source: path}
+        for source, paths in (("maps", named.folders), ("scanpaths", methods.tables))
+        for label, path in paths.items()
+    }
     if report:
         given["report"] = report
     if baseline := named.ig_baseline:

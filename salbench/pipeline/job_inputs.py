@@ -15,11 +15,13 @@ from salbench.cache.files import digest_bytes
 from salbench.cache.fingerprints import version
 from salbench.datasets.clips import frames_by_sequence, sequence_of
 from salbench.datasets.dataset import Dataset
+from salbench.datasets.predicted import ScanpathFile
 from salbench.evaluation.densities.names import HUMAN
 from salbench.evaluation.request import MetricChoice, Request, has_points
 from salbench.evaluation.scoring import Measurement
 from salbench.evaluation.units import Units
 from salbench.metrics.protocol_files import Settings, stored_protocol
+from salbench.metrics.scanpaths.catalogue import SCANPATH_METRICS
 from salbench.pipeline.plan import (
     FOR_A_KEY,
     GroundTruth,
@@ -119,6 +121,27 @@ class FitInputs:
 
 
 @dataclass(frozen=True)
+class SimulateInputs:
+    dataset: str
+    scoring: Scoring
+    order: str | None
+    method: PlannedMethod | None  # None for `NAME+saccades`
+    maps: ScoredMaps | None  # those of that NAME, unless it is `center-fitted`
+    units: Units | None  # of its folds
+    seed: int
+
+
+@dataclass(frozen=True)
+class ScanpathsInputs:
+    scoring: Scoring
+    order: str | None
+    tables: dict[str, ScanpathFile]
+    files: dict[str, list[PinnedFile]]  # by table
+    has_next_fixations: bool
+    fit_sigma: bool
+
+
+@dataclass(frozen=True)
 class GroupsInputs:
     scoring: Scoring
     request: Request
@@ -188,7 +211,9 @@ def has_average_job(dataset: PlannedDataset, method: PlannedMethod) -> bool:
     return may_be_densities and wants_sauc
 
 
-def _check(plan: Plan, job: Job) -> CheckInputs:
+def _check(plan: Plan, job: Job) -> CheckInputs | list[SimulateInputs]:
+    if of_scanpaths := [name for name in plan.uses(job.method) if plan.datasets[name].scanpaths]:
+        return [_simulate(plan, job.model_copy(update={"dataset": name})) for name in of_scanpaths]
     checked = [name for name, use in plan.all_uses(job.method).items() if use.runs_users_code]
     datasets = {name: plan.datasets[name] for name in checked}
     uses = [_use(plan, name, job.method, dataset.names) for name, dataset in datasets.items()]
@@ -230,6 +255,37 @@ def _fit(plan: Plan, job: Job) -> FitInputs:
         scored_maps(plan, job.dataset, base, dataset.shards) if base else None,
         plan.fit_sigma and job.method == HUMAN,
         dataset.request.units if base else None,
+    )
+
+
+def _simulate(plan: Plan, job: Job) -> SimulateInputs:
+    dataset, maps = plan.datasets[job.dataset], None
+    assert dataset.scanpaths
+    base, source = dataset.scanpaths.methods.saccades.get(job.method), dataset.maps_from
+    if base and base in plan.methods[source]:
+        maps = scored_maps(plan, source, base, plan.datasets[source].shards)
+    every_metric = MetricChoice(tuple(SCANPATH_METRICS))
+    return SimulateInputs(
+        job.dataset,
+        replace(_scoring(plan, dataset, dataset.names), metrics=every_metric),
+        dataset.scanpaths.order,
+        plan.methods[job.dataset].get(job.method),
+        maps,
+        dataset.request.units,
+        plan.config.seed,
+    )
+
+
+def _scanpaths(plan: Plan, job: Job) -> ScanpathsInputs:
+    dataset = plan.datasets[job.dataset]
+    assert dataset.scanpaths
+    return ScanpathsInputs(
+        _scoring(plan, dataset, dataset.names),
+        dataset.scanpaths.order,
+        dataset.scanpaths.methods.tables,
+        dataset.scanpath_files,
+        dataset.scanpaths.methods.has_next_fixations,
+        plan.fit_sigma,
     )
 
 
@@ -314,6 +370,8 @@ _INPUTS: dict[Stage, Callable[[Plan, Job], Any]] = {
     "score": _score,
     "fit": _fit,
     "groups": _groups,
+    "simulate": _simulate,
+    "scanpaths": _scanpaths,
     "time": _time,
     "cost": _cost,
     "bias": _bias,

@@ -123,5 +123,7 @@ def _input_files(schedule: Schedule) -> Iterator[str | Path]:
     for planned in plan.datasets.values():
         for files in planned.given_maps.values():
             yield from (file.path for file in files.values())
+        for pinned in planned.scanpath_files.values():
+            yield from (file.path for file in pinned)
     for stamps in schedule.code_stamps.values():
         yield from stamps

@@ -16,6 +16,7 @@ from salbench.evaluation.assembling import Facts
 from salbench.evaluation.decoded import DecodedTruth, sigmas_by_protocol
 from salbench.evaluation.published.paper import Paper
 from salbench.evaluation.request import Request
+from salbench.evaluation.scanpaths.request import ScanpathRequest
 from salbench.frozen import Frozen
 from salbench.metrics import Protocol
 from salbench.metrics.protocol_files import stored_protocol
@@ -35,6 +36,8 @@ Stage = Literal[
     "score",
     "fit",
     "groups",
+    "simulate",
+    "scanpaths",
     "time",
     "cost",
     "bias",
@@ -89,6 +92,11 @@ class PlannedDataset(Frozen):
     received: dict[str, str] = {}  # a folder of results -> its name for the clean data set
     derived_from: str = ""  # the clean data set, if this is a corrupted copy
     corruption: Corruption | None = None
+    is_scored: bool = True  # false if it is only there for its scanpaths
+    # These three are set if it is the data set on which another one's scanpaths are scored.
+    scanpaths: ScanpathRequest | None = None
+    scanpath_files: dict[str, list[PinnedFile]] = {}  # by method
+    maps_from: str = ""  # that other one
 
     @property
     def shards(self) -> range:
@@ -151,7 +159,7 @@ class PlannedDataset(Frozen):
         former = originals.model_copy(update={"context": self.former_context})
         return DatasetRecord(
             label=f"{files.label} with {self.corruption}" if self.corruption else files.label,
-            kind=files.kind,
+            kind="scanpaths" if self.scanpaths else files.kind,
             protocols=self.protocols,
             protocol_files=self.protocol_files,
             revisions={each.name: each.revision for each in self._protocols if each.revision != 1},
@@ -211,13 +219,17 @@ class PlannedMethod(Frozen):
     caches_compiled_code: bool = False  # it is a user's method with Numba's cache on
     derived_from: str = ""  # the method whose maps it only blurs or weights
     keeps_values: bool = False  # beside the 8-bit pictures
-    is_shown: bool = True  # false if it is only there for others to be derived from
+    is_shown: bool = True  # false if it is only there for others to be made from
     corruption: Corruption | None = None  # of each photo, before the method sees it
 
     @property
     def scores_given_files(self) -> bool:
         """Whether a folder's own files are scored. They may be deeper than their 8-bit copies."""
         return self.choice.is_folder and not self.choice.settings
+
+    @property
+    def predicts_scanpaths(self) -> bool:
+        return self.choice.is_table or self.declarations.returns_scanpaths
 
     @property
     def runs_users_code(self) -> bool:
@@ -251,6 +263,7 @@ class Plan(Frozen):
     methods: dict[str, dict[str, PlannedMethod]]  # by data set, then by name
     choices: list[Choice]  # in the order of the tables
     code_versions: dict[str, CodeVersion]  # by method; folders of maps have none
+    lenders: list[str]  # those of them that only lend their maps to `NAME+saccades`
     sweeps: dict[str, SweepRecord]
     repeats: dict[str, list[str]]
     training_data: dict[str, Dataset]

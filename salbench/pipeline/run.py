@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import partial
 
+from salbench.cache.dependencies import REWRITTEN, Dependencies
 from salbench.cache.files import write_text
 from salbench.cache.journal import Journal
 from salbench.cache.locks import locked, new_token
@@ -124,7 +125,9 @@ class Run(ExitStack):
             refuse_to_drop(self.store, self.plan)
         check_outputs(self.store, self.schedule(), pending.values())
         self._discard_outdated_maps(pending.values())
-        for name in pending:
+        for name, job in pending.items():
+            if job.stage == "simulate" and (reason := self._why_rerun(job)):
+                self.say(f"Running {job.method} again: {reason}.")
             self.store.manifest(name).unlink(missing_ok=True)
         if "collect" not in pending:
             mark_finished(self.store.out)
@@ -149,6 +152,8 @@ class Run(ExitStack):
     def _is_due(self, check: Job) -> bool:
         """Return whether a method has cached maps, or has yet to be tested for hidden state."""
         uses = self.plan.all_uses(check.method)
+        if any(method.predicts_scanpaths for method in uses.values()):
+            return any(self.store.outcome(job_name("simulate", d, check.method)) for d in uses)
         if any(self._journal(dataset, check.method).folder.exists() for dataset in uses):
             return True
         return any(
@@ -164,7 +169,20 @@ class Run(ExitStack):
         if manifest.get("provisional"):
             self._is_retiming = True
             return False
+        if job.stage == "simulate":
+            return not self._why_rerun(job)
         return job.stage != "predict" or self._has_trusted_maps(job)
+
+    def _why_rerun(self, job: Job) -> str:
+        """Return why a user's model of scanpaths may no longer give its stored scores, or ""."""
+        method = self.plan.methods[job.dataset].get(job.method)
+        if not method or not method.directory:
+            return ""
+        used = Dependencies(**self.store.outcome(job.name).get("dependencies", {}))
+        rewritten = [file for file, known in used.reads.items() if known == REWRITTEN]
+        doubts = self.store.failures(job_name("check", job.method)) if self.is_started else {}
+        change = used.first_change(method.directory, self.planner.digest_of, rewritten)
+        return change or doubts.get(job.method, "")
 
     def _has_trusted_maps(self, job: Job) -> bool:
         """Return False if a user's method may no longer make the maps that this job stored."""

@@ -130,6 +130,8 @@ class Rules:
         """Return what a job's method has declared, such as its threads."""
         job = self.job(stage, wildcards)
         uses = self.schedule().plan.all_uses(job.method)
+        if not uses:  # as for `NAME+saccades`
+            return Declarations()
         method = uses.get(job.dataset) or next(iter(uses.values()))
         only_blurs = method.derived_from and job.stage == "predict"
         return Declarations() if only_blurs else method.declarations

@@ -10,8 +10,9 @@ from salbench.algorithms.catalogue import ENTRY_POINTS, METHODS
 from salbench.algorithms.method import built_in
 from salbench.archives.paths import as_unpacked, is_folder
 from salbench.cache.files import digest
+from salbench.datasets.predicted import holds_scanpaths, without_table_suffix
 from salbench.errors import InputError
-from salbench.evaluation.densities.names import REFERENCES
+from salbench.evaluation.densities.names import RESERVED
 from salbench.frozen import Frozen
 from salbench.neural.catalogue import METHODS as PACKAGED
 from salbench.prediction.declarations import OwnMethod
@@ -42,6 +43,11 @@ class Choice(Frozen):
         return self.definition is not None and self.definition.maps is not None
 
     @property
+    def is_table(self) -> bool:
+        """Whether it is a file of predicted scanpaths."""
+        return self.definition is not None and self.definition.scanpaths is not None
+
+    @property
     def is_packaged(self) -> bool:
         """Whether it comes with salbench but is written as a user's method is, like `dinov2`."""
         return self.base in PACKAGED
@@ -49,11 +55,13 @@ class Choice(Frozen):
     @property
     def is_code(self) -> bool:
         """Whether it is a function or an ONNX model, whose exact values are scored."""
-        return self.definition is not None and not self.is_folder
+        return self.definition is not None and not self.is_folder and not self.is_table
 
     def refuse_if_folder(self) -> None:
         if self.is_folder:
             raise InputError(f"{self.name} is a folder of maps, not a method that can be run")
+        if self.is_table:
+            raise InputError(f"{self.name} is a file of scanpaths, not a method that can be run")
 
     def without_presentation(self) -> "Choice":
         """Return it without what only tables show, so that a new label redoes no work."""
@@ -88,6 +96,9 @@ def named(reference: str, seed: int = 0) -> Choice:
         return Choice(name=reference, label=label, base=reference, definition=own, seed=seed)
     if installed := entry_points(group=ENTRY_POINTS, name=reference):
         label, own = reference, OwnMethod(function=installed[reference].value)
+    elif reference and holds_scanpaths(reference):
+        file = Path(reference).expanduser()
+        label, own = without_table_suffix(file.absolute()).name, OwnMethod(scanpaths=file)
     elif reference and is_folder(folder := Path(reference).expanduser()):
         label, own = as_unpacked(folder).resolve().name, OwnMethod(maps=Path(reference))
     elif ":" in reference:
@@ -102,7 +113,7 @@ def named(reference: str, seed: int = 0) -> Choice:
 
 
 def is_taken(name: str) -> bool:
-    return name in METHODS or name in PACKAGED or name in REFERENCES
+    return name in METHODS or name in PACKAGED or name in RESERVED
 
 
 def free_name(wanted: str) -> str:

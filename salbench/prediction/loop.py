@@ -47,7 +47,7 @@ class Predictor:
         if self._model is None:
             limit = self.time_limit + _LOADING_ALLOWANCE if self.time_limit else None
             workers.note({"done": self.done, "subject": "loading"}, limit)
-            with self._blaming("loading"), self.watching():
+            with self.blaming("loading"), self.watching():
                 self._model = self.load()
         return self._model
 
@@ -62,7 +62,7 @@ class Predictor:
         batch_limit = limit * len(inputs) if limit else None
         workers.note({"done": self.done, "subject": subject}, batch_limit)
         self.done += len(inputs)
-        with self._blaming(subject), self.watching():
+        with self.blaming(subject), self.watching():
             return model.predict(inputs, self.seed)
 
     def threads(self) -> AbstractContextManager[None]:
@@ -98,7 +98,7 @@ class Predictor:
             return failures
 
         def write(name: str, made: Map) -> None:
-            with self._blaming(sources[name]):
+            with self.blaming(sources[name]):
                 picture = to_8_bits(made.picture(self.kind))
             keep(name, made, picture)
 
@@ -148,7 +148,7 @@ class Predictor:
             yield current.result()
 
     @contextmanager
-    def _blaming(self, subject: str) -> Iterator[None]:
+    def blaming(self, subject: str) -> Iterator[None]:
         """Turn whatever the method raises into a MethodError that names the subject."""
         try:
             yield

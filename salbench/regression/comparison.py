@@ -33,6 +33,7 @@ from salbench.runs.terms import what_differs
 HEADLINE_METRICS = {
     "objects": ("mae", "max_f", "adaptive_f", "s_measure"),
     "fixations": ("auc", "sauc", "nss", "cc"),
+    "scanpaths": ("scanmatch", "sequence_score", "multimatch_position", "next_log_likelihood"),
 }
 
 

@@ -60,6 +60,8 @@ def _galleries(
     source = runs[1] or runs[0]
     if not source or not change.metrics:
         return {}
+    if source.record.datasets[change.dataset].kind == "scanpaths":  # there are no maps to show
+        return {}
     own = [(metric, _own_scores(change, metric, runs)) for metric in change.metrics]
     # The metric that got most worse, if both its sides are known.
     ranked, (base, new) = min(

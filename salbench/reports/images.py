@@ -29,6 +29,8 @@ def worst_first(view: View, dataset: str, method: str) -> list[int]:
 
 
 def grid_methods(view: View, dataset: str) -> list[str]:
+    if view.record.datasets[dataset].kind == "scanpaths":
+        return []
     chosen = [m for m in view.settings.grid.methods or [] if m in view.scored(dataset)]
     usual = [m for m in view.methods(dataset) if m != CEILING and not m.endswith(FIT)]
     placed = [m for m in view.settings.grid.placed_methods if m in view.scored(dataset)]

@@ -10,7 +10,7 @@ from rich.text import Text
 from salbench.reports.robustness import robustness_of
 from salbench.reports.scorecard.card import judge_published
 from salbench.reports.scorecard.plain import brief_tables
-from salbench.reports.tables.cells import columns_with_bias, metric_notes, score_entry
+from salbench.reports.tables.cells import columns_with_bias, marked, metric_notes, score_entry
 from salbench.reports.tables.observers import observer_tables
 from salbench.reports.tables.robustness import largest_drop_table
 from salbench.reports.tables.table import Column, Entry, Table
@@ -67,7 +67,8 @@ def _scores(view: View, dataset: str, *, only_headlines: bool) -> Table:
     methods = list(dict.fromkeys([*view.methods(dataset), *others]))
     shown = _headline_metrics(view, dataset) if only_headlines else view.metrics(dataset)
     metrics = columns_with_bias(view, dataset, shown)
-    columns = [Column("Method", "method"), *(Column.of(metric, digits=4) for metric in metrics)]
+    columns = [Column("Method", "method")]
+    columns += [marked(view, Column.of(metric, digits=4), dataset, metric) for metric in metrics]
     rows: list[list[Entry]] = [
         [
             method + APPROXIMATE if view.record.methods[method].approximate else method,

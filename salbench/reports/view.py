@@ -12,6 +12,7 @@ import numpy as np
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN
+from salbench.evaluation.scanpaths.names import BLUNT, CHANCE, SACCADES, blunt_remarks
 from salbench.evaluation.units import count_subfolders
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.fixations.protocols import FixationProtocol
@@ -28,6 +29,10 @@ from salbench.runs.results import Cell, Results
 HEADLINES = {
     "fixations": ("auc", "sauc", "nss", "cc", "log_likelihood", "ig_explained"),
     "objects": ("mae", "adaptive_f", "max_f", "s_measure"),
+    "scanpaths": (
+        *("scanmatch", "sequence_score", "multimatch_position", "edit_distance"),
+        *("next_log_likelihood", "next_auc"),
+    ),
 }
 PAPERS_METHOD = {"fixations": "qian2013", "objects": "zhai2021"}
 APPROXIMATE = "†"
@@ -39,7 +44,7 @@ CEILING = HUMAN  # shown beside the methods, but no rival of theirs
 
 # A part of the page: ("dataset", its name), ("main",), ("overview",), ("variants",) or ("stages",).
 Section = tuple[str, ...]
-_CENTERS = (FLOOR, FLOOR + FIT, CENTER_FITTED)
+_CENTERS = (FLOOR, FLOOR + FIT, CENTER_FITTED, CENTER_FITTED + SACCADES, *CHANCE)
 _NOT_METRICS = {"auc_sd": "AUC deviation", CENTER_BIAS: "Centre bias"}
 
 
@@ -155,7 +160,7 @@ class View:
     def highlight(self, *datasets: str) -> str | None:
         """The method to emphasise, if it is on any of these data sets."""
         kinds = (self.record.datasets[dataset].kind for dataset in datasets)
-        choices = [self.settings.highlight, *(PAPERS_METHOD[kind] for kind in kinds)]
+        choices = [self.settings.highlight, *(PAPERS_METHOD.get(kind) for kind in kinds)]
         return next((method for method in choices if method in self.methods_on(datasets)), None)
 
     def metrics(self, dataset: str, protocol: str | None = None) -> list[str]:
@@ -250,6 +255,11 @@ class View:
         text = self.settings.labels.get(key, usual)
         return Label(text, self.settings.latex.get(key, getattr(text, "latex", None)), signs)
 
+    def blunt_metrics(self, dataset: str, protocol: str | None = None) -> list[str]:
+        """The measures of scanpaths that do not tell people from chance."""
+        record = self.record.datasets[dataset]
+        return record.blunt_metrics.get(protocol or record.protocols[0], [])
+
     def label(self, method: str) -> Label:
         record = self.record.methods[method]
         return self.named(method, record.label, APPROXIMATE if record.approximate else "")
@@ -304,6 +314,8 @@ class View:
             sentences.append(f"IG is over {self.ig_baseline(dataset, protocol)}")
         if protocol and protocol != record.protocols[0]:  # the record has those of the first
             sentences += size_invariance_remarks(record.protocol(protocol), metrics or [])
+        blunt = [m for m in self.blunt_metrics(dataset, protocol) if m in (metrics or [])]
+        sentences += [BLUNT + each for each in blunt_remarks([*map(metric_label, blunt)])]
         caveats: dict[str, list[str]] = {}
         for method in methods:
             if caveat := self.record.methods[method].caveats.get(dataset):

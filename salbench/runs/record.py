@@ -13,7 +13,7 @@ from salbench.evaluation.observers.comparison import GroupComparison
 from salbench.evaluation.published.paper import Paper
 from salbench.evaluation.units import Units, choose_units
 from salbench.frozen import Frozen
-from salbench.metrics.definitions import Protocol
+from salbench.metrics.definitions import Kind, Protocol
 from salbench.metrics.protocol_files import Settings, stored_protocol
 from salbench.runs.code_version import CodeVersion
 from salbench.runs.corruption import Corruption
@@ -43,7 +43,7 @@ class ReportSettings(ReportOptions):
 
 class DatasetRecord(Frozen):
     label: str
-    kind: Literal["objects", "fixations"]
+    kind: Kind
     protocols: list[str]  # the first is the main one
     protocol_files: dict[str, Settings] = {}  # all the fields of those that are not built in
     images: list[str]  # names, in the order of every per-image array
@@ -64,6 +64,8 @@ class DatasetRecord(Frozen):
     map_counts: dict[str, list[Count]] = {}  # the same for each method's maps
     corrections: dict[str, list[str]] = {}  # by method; see `evaluation/corrections.py`
     observer_groups: GroupComparison | None = None  # under the main protocol
+    # By protocol: the measures of scanpaths that do not tell people from chance.
+    blunt_metrics: dict[str, list[str]] = {}
     derived_from: str = ""  # the data set of which this is a corrupted copy
     corruption: Corruption | None = None  # of the photos that the methods saw
 

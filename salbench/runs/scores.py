@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from salbench.evaluation.scanpaths.names import blunt_remarks
 from salbench.runs.estimates import (
     Arrays,
     Estimate,
@@ -57,7 +58,8 @@ class RunScores:
     def remarks(self, dataset: str, method: str) -> list[str]:
         """Return all that a reader of one method's scores on a data set should know."""
         record = self.record.datasets[dataset]
-        return [*record.remarks, *map(str, record.counts_of(method))]
+        blunt = blunt_remarks(record.blunt_metrics.get(record.protocols[0], []))
+        return [*record.remarks, *blunt, *map(str, record.counts_of(method))]
 
     def cells(self, dataset: str) -> list[Cell]:
         """Return the keys of a data set's scores, by method and then by protocol."""

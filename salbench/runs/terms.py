@@ -1,6 +1,6 @@
 """The terms under which a data set was scored. Scores go together only if theirs agree."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
@@ -8,13 +8,14 @@ from salbench.cache.files import digest
 from salbench.datasets.pairing import some
 from salbench.evaluation.decoded import UNKNOWN, DecodedTruth
 from salbench.frozen import Frozen
+from salbench.metrics.definitions import Kind
 from salbench.runs.record import DatasetRecord
 
 NO_PHOTOS = digest([])
 
 
 class Terms(Frozen):
-    kind: Literal["objects", "fixations"]
+    kind: Kind
     scored_in_format: int = 2  # or earlier; it tells which corrections the scores can have
     images: list[str] = Field(min_length=1)
     images_digest: str  # of the photos' files

@@ -21,7 +21,7 @@ def as_results(folders: Folders, evaluations: Mapping[str, Mapping[str, Evaluati
     """
     datasets, scores = {}, {}
     for name, by_method in evaluations.items():
-        opened = folders.opened[name]
+        opened = folders.scored[name]
         for method, each in by_method.items():
             scores[Cell(name, method, each.protocol)] = each.details
             if each.fitted:
@@ -29,7 +29,7 @@ def as_results(folders: Folders, evaluations: Mapping[str, Mapping[str, Evaluati
         if first := next(iter(by_method.values()), None):
             datasets[name] = DatasetRecord(
                 label=opened.dataset.label,
-                kind=opened.dataset.kind,
+                kind=first.details.protocol.kind,
                 protocols=[first.protocol],
                 protocol_files={first.protocol: as_settings(first.details.protocol)},
                 images=first.names,
@@ -42,6 +42,7 @@ def as_results(folders: Folders, evaluations: Mapping[str, Mapping[str, Evaluati
                 ig_baseline=opened.request.ig_baseline,
                 observer_groups=folders.compared_groups.get(name),
                 remarks=first.notes,
+                blunt_metrics={first.protocol: first.blunt_metrics},
                 counts=first.data_counts(),
                 map_counts={method: each.map_counts() for method, each in by_method.items()},
             )
@@ -49,7 +50,7 @@ def as_results(folders: Folders, evaluations: Mapping[str, Mapping[str, Evaluati
         name: MethodRecord(
             label=REFERENCES.get(name, name), base=name, built_in=name in REFERENCES, key=""
         )
-        for name in dict.fromkeys([*folders.named.listed, *(cell.method for cell in scores)])
+        for name in dict.fromkeys([*folders.given.listed, *(cell.method for cell in scores)])
     }
     record = RunRecord(
         command="",

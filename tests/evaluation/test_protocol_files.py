@@ -32,7 +32,9 @@ def stored(out, protocol="theirs.yaml"):
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_a_protocol_survives_its_file(name):
     protocol = replace(PROTOCOLS[name], name="mine.yaml", resize="nearest")
-    protocol = replace(protocol, labels={"1e-3": "auc"}, open={"resize": ("bicubic",)})
+    protocol = replace(
+        protocol, labels={"1e-3": protocol.metrics[0]}, open={"resize": ("bicubic",)}
+    )
     Path("mine.yaml").write_text(protocol_as_yaml(protocol))
     assert find_protocol(Path("mine.yaml")) == protocol
 

@@ -49,6 +49,8 @@ def test_labels_of_another_kind_or_of_no_metric_are_unknown():
 
 def test_our_own_labels_are_understood():
     for name, metric in METRICS.items():
+        if metric.kinds == ("scanpaths",):  # which --published does not take
+            continue
         for label in filter(None, (metric.label, metric.symbol)):
             assert all(name in candidates(label, kind) for kind in metric.kinds), label
 

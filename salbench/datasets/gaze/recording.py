@@ -24,7 +24,7 @@ LAYOUT = ("left", "top", "centre_x", "centre_y", "width", "height", "screen_widt
 # The fields of `Gaze` that have an entry per fixation.
 COLUMNS = (
     *("points", "observers", "groups", "viewings", "order", "ranks"),
-    *("start", "duration", "weights", "layout"),
+    *("start", "duration", "weights", "layout", "unrounded"),
 )
 
 
@@ -43,6 +43,7 @@ class Gaze:
     duration: np.ndarray | None = None  # milliseconds
     weights: np.ndarray | None = None  # only if the user asked for them
     layout: np.ndarray | None = None  # the values of LAYOUT or NaN, until the points are placed
+    unrounded: np.ndarray | None = None  # for scanpaths, if `points` are rounded for the maps
     # SALICON defines its ground truth by the pixels that a mouse touched, not by how often.
     is_traced: bool = False
     is_anonymous: bool = False  # the observers' labels are only their places in the image's list
@@ -53,6 +54,11 @@ class Gaze:
         """The shape, once it is known."""
         assert self.shape
         return self.shape
+
+    @property
+    def exact_points(self) -> np.ndarray:
+        """The points with their fractions."""
+        return self.points if self.unrounded is None else self.unrounded
 
     def where(self, keep: np.ndarray) -> "Gaze":
         columns = {name: getattr(self, name) for name in COLUMNS}

@@ -215,7 +215,8 @@ def _rounded(gaze: Gaze) -> Gaze:
     """Move each point to its nearest pixel, as `computeFixationMaps.m` of OSIE's authors does."""
     nearest = np.floor(gaze.points + 0.5)  # MATLAB rounds a half up, and NumPy to the even side
     is_moved = (nearest != np.floor(gaze.points)).any()
-    return replace(gaze, points=nearest, corrections=(ROUNDED_POINTS,) if is_moved else ())
+    corrections = (ROUNDED_POINTS,) if is_moved else ()
+    return replace(gaze, points=nearest, unrounded=gaze.points, corrections=corrections)
 
 
 def _structs(array: np.ndarray) -> list[np.void]:

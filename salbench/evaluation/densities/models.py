@@ -89,7 +89,7 @@ class FittedMaps(FittedModel):
 
     def density(self, name: str, truth: Fixations) -> ModelDensity:
         fold = self.fits.folds[name]
-        return self._density_by(fold, name, truth).with_mean(self.mean_densities.get(fold))
+        return self.density_by(fold, name, truth).with_mean(self.mean_densities.get(fold))
 
     def find_mean_densities(self, truth_of: Callable[[str], Truth], cores: int) -> None:
         """Average each fold's conversion over all the images, for shuffled AUC.
@@ -99,10 +99,10 @@ class FittedMaps(FittedModel):
         """
         for fold in range(len(self.fits.conversions)):
             self.mean_densities[fold] = mean_density_of(
-                partial(self._density_by, fold), truth_of, list(self.maps.files), cores
+                partial(self.density_by, fold), truth_of, list(self.maps.files), cores
             )
 
-    def _density_by(self, fold: int, name: str, truth: Fixations) -> ModelDensity:
+    def density_by(self, fold: int, name: str, truth: Fixations) -> ModelDensity:
         return self.fits.conversions[fold].density(self.maps.read(name, truth), truth.shape)
 
 

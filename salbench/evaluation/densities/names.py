@@ -10,6 +10,10 @@ HUMAN = "human"
 # The two reference methods, with their labels. A useful method lies between them.
 REFERENCES = {CENTER_FITTED: "Center (fitted)", HUMAN: "Human"}
 FIT = "+fit"  # follows a method's name
+# With `human`, these two are in every table of scanpaths. They show what chance scores.
+OTHER_IMAGE = "human-other-image"
+STARE = "center-stare"
+RESERVED = (*REFERENCES, OTHER_IMAGE, STARE)
 
 _CAVEATS = {
     CENTER_FITTED: "made of the other images' fixations",
@@ -37,4 +41,4 @@ def is_reference(method: str | Path) -> bool:
 
 def free_of_references(name: str) -> str:
     """Return a name for a user's method that no table can take for a reference method."""
-    return f"own-{name}" if name in REFERENCES else name
+    return f"own-{name}" if name in RESERVED else name

@@ -88,7 +88,10 @@ def open_maps(maps: Sequence[str | Path], keywords: Mapping[str, Any]) -> dict[s
     options, truth = split_keywords(keywords)
     if unusable := options.model_fields_set - set(READING_OPTIONS):
         raise InputError(f"explain has no option {min(unusable)!r}")
-    return Folders(maps, options, truth).opened
+    folders = Folders(maps, options, truth)
+    if folders.scanpaths:
+        raise InputError("explain takes folders of maps; score scanpaths with `salbench evaluate`")
+    return folders.opened
 
 
 def _under_built_in_protocols(

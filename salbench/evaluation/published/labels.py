@@ -87,7 +87,7 @@ def candidates(label: str, kind: Kind) -> list[str]:
     key = label_key(label)
     names = [
         name
-        for pattern, meanings in _OTHERS[kind].items()
+        for pattern, meanings in _OTHERS.get(kind, {}).items()
         if re.fullmatch(pattern, key)
         for name in meanings
     ]

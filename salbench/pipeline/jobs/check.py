@@ -15,7 +15,8 @@ from salbench.cache.files import digest_file, write_text
 from salbench.cache.journal import Entry, Journal
 from salbench.datasets.clips import natural_order
 from salbench.datasets.images import read_map
-from salbench.pipeline.job_inputs import CheckInputs, MethodOnImages
+from salbench.pipeline.job_inputs import CheckInputs, MethodOnImages, SimulateInputs
+from salbench.pipeline.jobs import simulate
 from salbench.pipeline.jobs.loading import predictor_of
 from salbench.pipeline.jobs.maps import journal_of, source_digests
 from salbench.pipeline.task import Task
@@ -27,7 +28,9 @@ IMAGES = 3  # of each data set
 _MOST_FRAMES = 32  # that a video model is given for this
 
 
-def run(inputs: CheckInputs, task: Task) -> None:
+def run(inputs: CheckInputs | list[SimulateInputs], task: Task) -> None:
+    if isinstance(inputs, list):
+        return simulate.check(inputs, task)
     name = task.job.method
     mark = task.store.stateless_mark(inputs.uses[0].method.key)
     try:

@@ -7,7 +7,11 @@ import numpy as np
 from salbench.cache.files import digest_as_number
 from salbench.cache.store import Store
 from salbench.evaluation.assembling import assemble
+from salbench.evaluation.densities.names import HUMAN
 from salbench.evaluation.evaluation import Evaluation
+from salbench.evaluation.scanpaths.assembling import assemble_scanpaths
+from salbench.evaluation.scanpaths.names import ROWS
+from salbench.evaluation.scanpaths.scoring import PREDICTION
 from salbench.metrics import Scores
 from salbench.metrics.protocol_files import stored_protocol
 from salbench.metrics.scores import Statistics, concatenate
@@ -43,6 +47,8 @@ def run(plan: Plan, task: Task) -> None:
     losses: Arrays = {}
     records, originals, attributes, map_digests, failures = {}, {}, {}, {}, []
     for name, dataset in plan.datasets.items():
+        if not dataset.is_scored:
+            continue
         succeeded = {}
         for method, work in _work_by_method(plan, name).items():
             if message := _first_failure(store, method, work):
@@ -58,11 +64,18 @@ def run(plan: Plan, task: Task) -> None:
         }
         for method in succeeded:
             for protocol, evaluations in by_protocol.items():
-                scores[Cell(name, method, protocol)] = evaluations[method].details
+                if method in evaluations:  # a reference row of scanpaths may have no scores
+                    scores[Cell(name, method, protocol)] = evaluations[method].details
         main = by_protocol[dataset.protocols[0]]
         originals[name] = dataset.originals()
         records[name] = describe_dataset(plan, store, name, main, received[dataset.protocols[0]])
-        losses |= worst_losses(plan, store, name, main)
+        if dataset.scanpaths:
+            blunt = {
+                p: each[HUMAN].blunt_metrics for p, each in by_protocol.items() if HUMAN in each
+            }
+            records[name] = records[name].model_copy(update={"blunt_metrics": blunt})
+        else:
+            losses |= worst_losses(plan, store, name, main)
         if main:
             attributes[name] = next(iter(main.values())).details.attributes()
 
@@ -88,6 +101,13 @@ def run(plan: Plan, task: Task) -> None:
 
 def _work_by_method(plan: Plan, name: str) -> dict[str, _Work]:
     dataset, work = plan.datasets[name], {}
+    if dataset.scanpaths:
+        methods = dataset.scanpaths.methods
+        for method in [*methods.names, *ROWS]:
+            is_model = method in (*methods.functions, *methods.saccades)
+            job = job_name("simulate", name, method) if is_model else job_name("scanpaths", name)
+            work[method] = _Work([], [job])
+        return work
     score_jobs = [job_name("score", name, shard) for shard in dataset.shards]
     for method, planned in plan.methods[name].items():
         if planned.is_shown:
@@ -106,7 +126,10 @@ def _first_failure(store: Store, method: str, work: _Work) -> str:
 
 
 def _map_digests(plan: Plan, store: Store, name: str, method: str, work: _Work) -> np.ndarray:
-    """Return a 32-bit digest of each of a method's pictures, or of its given files."""
+    """Return a 32-bit digest of each of a method's pictures, given files or scanpaths."""
+    if plan.datasets[name].scanpaths:
+        path = store.statistics(name, method, 0)
+        return read_statistics(path, plan.datasets[name].protocols[0])[PREDICTION]
     if work.making:
         digests = [entry["map"] for job in work.making for entry in store.outcome(job)["maps"]]
     else:
@@ -129,4 +152,8 @@ def _evaluate(
         statistics[method] = concatenate([read_statistics(path, protocol) for path in paths])
     dataset = plan.datasets[name]
     found = stored_protocol(protocol, dataset.protocol_files)
+    if dataset.scanpaths:
+        return assemble_scanpaths(
+            dataset.request, dataset.scanpaths, found, dataset.facts, statistics
+        )
     return assemble(dataset.request, found, dataset.facts, statistics, received)

@@ -27,7 +27,8 @@ def _load(task: Task, method: PlannedMethod) -> Model:
         devices.reserve(method.declarations, task.store.home / "cards")
     if method.caches_compiled_code:
         _separate_numba_cache(task.store.home / "numba" / method.key)
-    model = build(method.choice, method.trained_files(task.store), method.kind)
+    kind = "scanpaths" if method.predicts_scanpaths else method.kind
+    model = build(method.choice, method.trained_files(task.store), kind)
     if method.corruption:
         model = with_corruption(model, method.corruption)
     task.check_code_unchanged(method.key)

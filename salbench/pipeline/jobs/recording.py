@@ -7,7 +7,7 @@ from salbench.algorithms import learned
 from salbench.algorithms.catalogue import METHODS
 from salbench.cache.files import digest, digest_as_number
 from salbench.cache.store import Store
-from salbench.evaluation.decoded import DecodedTruth
+from salbench.evaluation.decoded import DecodedTruth, digests_of_scanpaths
 from salbench.evaluation.densities.names import FIT, REFERENCES, caveat_of
 from salbench.evaluation.evaluation import Evaluation
 from salbench.evaluation.layout import same_name
@@ -17,6 +17,7 @@ from salbench.neural.catalogue import HEADS
 from salbench.neural.catalogue import METHODS as PACKAGED
 from salbench.pipeline.job_inputs import scored_maps
 from salbench.pipeline.jobs.maps import open_maps
+from salbench.pipeline.jobs.scanpath_records import describe_saccades, with_reference_rows
 from salbench.pipeline.plan import Plan, PlannedMethod, Training, job_name
 from salbench.pipeline.task import Task
 from salbench.prediction.choice import Choice
@@ -44,8 +45,6 @@ def describe_run(
         Cost(**cost) for job in task.needed("cost") for cost in store.outcome(job).get("costs", [])
     ]
     methods = _describe_methods(plan, store)
-    # Repeats that suit none of the data sets are not in the run.
-    repeats = {row: each for row, each in plan.repeats.items() if set(each) <= methods.keys()}
     return RunRecord(
         command=shlex.join(["salbench", "run", "--config", str(store.results / "config.yaml")]),
         directory=str(plan.directory),
@@ -57,7 +56,7 @@ def describe_run(
         methods=methods,
         map_sources={name: _map_sources(plan, store, name, failures) for name in datasets},
         sweeps=plan.sweeps,
-        repeats=with_fits(repeats, list(methods)),
+        repeats=with_fits(plan.repeats, list(methods)),
         timings=timings,
         costs=costs,
         failures=failures,
@@ -103,6 +102,10 @@ def describe_dataset(
 def _decoded_truth(plan: Plan, store: Store, name: str) -> DecodedTruth | None:
     """Join the digests that the `score` jobs took. Return None if one of them could not."""
     dataset = plan.datasets[name]
+    if dataset.scanpaths:
+        return dataset.decoded(
+            *digests_of_scanpaths(dataset.files, dataset.names, dataset.scanpaths.order)
+        )
     jobs = [job_name("score", name, shard) for shard in dataset.shards]
     outcomes = [store.outcome(job).get("decoded") or {} for job in jobs]
     if not all(outcomes):
@@ -146,7 +149,7 @@ def _map_sources(
     dataset, sources = plan.datasets[name], {}
     failed = {failure.method for failure in failures if failure.dataset == name}
     for method, planned in plan.methods[name].items():
-        if not planned.is_shown or method in failed:
+        if not planned.is_shown or planned.predicts_scanpaths or method in failed:
             continue
         scored = scored_maps(plan, name, method, dataset.shards)
         opened = open_maps(store, scored)
@@ -168,13 +171,16 @@ def _describe_methods(plan: Plan, store: Store) -> dict[str, MethodRecord]:
     methods = {}
     for choice in plan.choices:
         if plan.uses(choice.name) or choice.name in absent:
-            methods[choice.name] = plain = _describe_method(plan, store, choice)
+            plain = _describe_method(plan, store, choice)
+            if choice.name not in plan.lenders:
+                methods[choice.name] = plain
             if fitted := _describe_fitted(plan, store, choice.name + FIT, plain):
                 methods[choice.name + FIT] = fitted
+            methods |= describe_saccades(plan, store, choice.name, plain)
     for reference in REFERENCES:
         if fitted := _describe_fitted(plan, store, reference, None):
             methods[reference] = fitted
-    return methods
+    return with_reference_rows(plan, store, methods)
 
 
 def _describe_method(plan: Plan, store: Store, choice: Choice) -> MethodRecord:
@@ -199,7 +205,7 @@ def _describe_method(plan: Plan, store: Store, choice: Choice) -> MethodRecord:
         activation=activation,
         map_channel=first.declarations.map_channel if first else None,
         caveats={dataset: text for dataset, text in caveats.items() if text},
-        needs_photos=not choice.is_folder,
+        needs_photos=not (choice.is_folder or choice.is_table),
         code=plan.code_versions.get(choice.name, CodeVersion()),
         key=first.key if first else "",
     )
@@ -252,7 +258,7 @@ def _caveat(plan: Plan, method: PlannedMethod, dataset: str) -> str:
         caveats.append(PACKAGED[method.choice.base].caveat.removesuffix("."))
         if (head := method.parameters["head"]) in HEADS:
             trained_on.append(HEADS[head].dataset)
-    clean = plan.datasets[dataset].derived_from or dataset
+    clean = plan.datasets[dataset].derived_from or plan.datasets[dataset].maps_from or dataset
     is_declared = any(same_name(clean, name) for name in trained_on)
     if is_declared or _was_trained_on(plan, method, dataset):
         caveats.insert(0, "trained on images that it is scored on")

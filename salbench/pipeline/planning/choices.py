@@ -10,9 +10,11 @@ from typing import Any
 from salbench.algorithms.catalogue import FLOOR
 from salbench.datasets.clips import natural_order
 from salbench.errors import InputError
-from salbench.evaluation.densities.names import FIT, HUMAN, is_reference
-from salbench.evaluation.repeats import Repeats, find_repeats, matching
+from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN, is_reference
+from salbench.evaluation.repeats import Repeats, find_repeats, matching, refuse_mixed_rows
 from salbench.evaluation.run_folders import results_in
+from salbench.evaluation.scanpaths.names import SACCADES
+from salbench.evaluation.scanpaths.request import refuse_base, refuse_options
 from salbench.pipeline.config import Checkpoints, Config, Sweep, listed_methods
 from salbench.pipeline.planning.received import GivenResults, open_results
 from salbench.prediction.choice import (
@@ -32,7 +34,7 @@ from salbench.runs.record import SweepRecord
 class Chosen:
     """The methods that a config asks for."""
 
-    choices: list[Choice]  # those that make maps, in the order of the tables
+    choices: list[Choice]  # all but the fitted ones, in the order of the tables
     results: list[GivenResults]  # whose methods join the run
     sweeps: dict[str, SweepRecord]
     repeats: Repeats
@@ -40,6 +42,10 @@ class Chosen:
     fittable: list[str]  # the methods of the main table, to which `--fit` applies
     ig_baseline: str  # as a method's name
     fit_sigma: bool  # the parameter of `human`
+    saccades: dict[str, str]  # such as "bms+saccades" -> "bms"
+    lenders: set[str]  # the methods that are only there for those
+    of_scanpaths: list[str]  # all the methods that predict scanpaths
+    has_maps: bool  # whether any maps are scored
 
 
 def choose_methods(config: Config) -> Chosen:
@@ -48,14 +54,12 @@ def choose_methods(config: Config) -> Chosen:
         if is_taken(name) or declared.count(name) > 1:
             raise InputError(f"the method name {name!r} is taken; choose another")
     wanted = list(config.only or [*listed_methods(config), *_run_unasked(config)])
-    # Every run also scores `center`, a Gaussian that ignores the image. A useful method beats it.
-    joining = [FLOOR] if config.floor else []
-    if config.ig_baseline:
-        joining.append(config.ig_baseline.removesuffix(FIT))
-
     chooser = _Chooser(config)
+    with_saccades = [text for text in wanted if text.endswith(SACCADES) and text not in declared]
+    with_saccades = [text for text in with_saccades if not Path(text).expanduser().exists()]
     references = []
-    for text in dict.fromkeys([*wanted, *joining]):
+
+    def add(text: str) -> None:
         if is_reference(text):
             references.append(text)
         elif text in config.checkpoints:
@@ -64,25 +68,47 @@ def choose_methods(config: Config) -> Chosen:
             chooser.add_sweep(text)
         elif text in wanted and (folder := _results_named(text, config)):
             chooser.add_results(folder, _kinds(config, text))
-        elif text in wanted or text not in chooser.labels:
+        elif text in wanted or text in chooser.lenders or text not in chooser.labels:
             chooser.add(chooser.choose(text), _kinds(config, text))
-    if HUMAN in references:
+
+    for text in dict.fromkeys(wanted):
+        if text in with_saccades:
+            chooser.add_saccades(text.removesuffix(SACCADES))
+        else:
+            add(text)
+    has_maps = bool(config.ig_baseline) or CENTER_FITTED in references or chooser.has_maps
+    # Every run of maps also scores `center`, a Gaussian that ignores the image. A useful method
+    # beats it.
+    joining = [FLOOR] if config.floor and has_maps else []
+    refuse_options(config, chooser.of_scanpaths, has_maps=has_maps)
+    if config.ig_baseline:
+        joining.append(config.ig_baseline.removesuffix(FIT))
+    for text in dict.fromkeys(joining):
+        if text not in wanted:
+            add(text)
+    if HUMAN in references or chooser.of_scanpaths:
         chooser.unused.discard(HUMAN)
     if chooser.unused:
         raise InputError(f"parameters are set for {min(chooser.unused)}, which is not in this run")
 
-    fittable = _main_methods(chooser.chosen, chooser.sweeps)
-    if config.fit and (taken := {name + FIT for name in fittable} & chooser.chosen.keys()):
+    of_maps = chooser.chosen.keys() - {*chooser.lenders, *chooser.of_scanpaths}
+    fittable = [name for name in _main_methods(chooser.chosen, chooser.sweeps) if name in of_maps]
+    fitted = {*chooser.saccades, *(name + FIT for name in fittable if config.fit)}
+    if taken := fitted & chooser.chosen.keys():
         raise InputError(f"two methods are called {min(taken)}; give yours another name")
     return Chosen(
         choices=list(chooser.chosen.values()),
         results=list(chooser.results.values()),
         sweeps=chooser.sweeps,
         repeats=_repeats(config, chooser),
-        references=references,
+        references=references if has_maps else [],
         fittable=fittable,
         ig_baseline=_name_of_baseline(config, chooser),
         fit_sigma=_fit_sigma(config),
+        saccades=chooser.saccades,
+        lenders=chooser.lenders,
+        of_scanpaths=chooser.of_scanpaths,
+        has_maps=has_maps,
     )
 
 
@@ -103,6 +129,21 @@ class _Chooser:
         self.sweeps: dict[str, SweepRecord] = {}
         self.checkpoints: Repeats = {}
         self.results: dict[Path, GivenResults] = {}
+        self.saccades: dict[str, str] = {}
+        self.lenders: set[str] = set()
+
+    @property
+    def of_scanpaths(self) -> list[str]:
+        """The methods so far that predict scanpaths."""
+        given = [name for name, choice in self.chosen.items() if _predicts_scanpaths(choice)]
+        return [*given, *self.saccades]
+
+    @property
+    def has_maps(self) -> bool:
+        """Whether any maps are scored. Beside nothing but scanpaths, `human` means theirs."""
+        of_scanpaths = self.of_scanpaths
+        of_maps = self.chosen.keys() - {*self.lenders, *of_scanpaths}
+        return bool(of_maps or self.results) or not of_scanpaths
 
     @property
     def labels(self) -> dict[str, str]:
@@ -150,6 +191,26 @@ class _Chooser:
                 raise InputError(f"two methods are called {choice.name}; name them in own_methods")
             choice, kinds = earlier, {*kinds, *earlier.kinds}
         self.chosen[choice.name] = choice.model_copy(update={"kinds": sorted(kinds)})
+        self.lenders.discard(choice.name)
+
+    def add_saccades(self, text: str) -> None:
+        """Add `NAME+saccades`, and NAME to make its maps. For checkpoints, add it for each."""
+        config, scored = self.config, self.chosen.keys() - self.lenders
+        refuse_base(text, is_map=text != HUMAN and text not in config.sweeps)
+        if is_reference(text):
+            self.saccades[text + SACCADES] = text
+            return
+        refuse_base(text, is_map=not _results_named(text, config))
+        if text in config.checkpoints:
+            self.add_checkpoints(text)
+            names = self.checkpoints[text]
+        else:
+            self.add(choice := self.choose(text), ["fixations"])
+            names = [choice.name]
+        for name in names:
+            refuse_base(name, is_map=not _predicts_scanpaths(self.chosen[name]))
+            self.saccades[name + SACCADES] = name
+        self.lenders |= set(names) - scored
 
     def add_results(self, folder: Path, kinds: list[Kind]) -> None:
         given = GivenResults(open_results(folder, self.config), kinds, len(self.chosen))
@@ -205,6 +266,10 @@ class _Chooser:
         return choice.model_copy(update={"definition": definition.model_copy(update=defaults)})
 
 
+def _predicts_scanpaths(choice: Choice) -> bool:
+    return choice.is_table or declarations_of(choice.definition).returns_scanpaths
+
+
 def _results_named(text: str, config: Config) -> Path | None:
     """Return the folder of stored results that a listed method stands for, if it does."""
     if definition := config.own_methods.get(text):
@@ -237,7 +302,9 @@ def _repeats(config: Config, chooser: _Chooser) -> Repeats:
                 declared[row] = [glob.escape(name) for name in chooser.checkpoints[row]]
         elif matching(patterns, labels) or not matching(patterns, left_out):
             declared[row] = patterns
-    return find_repeats(declared, labels)
+    repeats = find_repeats(declared, labels)
+    refuse_mixed_rows(repeats, chooser.of_scanpaths)
+    return repeats
 
 
 def _main_methods(chosen: dict[str, Choice], sweeps: dict[str, SweepRecord]) -> list[str]:

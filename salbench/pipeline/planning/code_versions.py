@@ -25,7 +25,7 @@ def code_versions(planners: Iterable[MethodPlanner], out: Path) -> dict[str, Cod
     versions = {}
     for planner in planners:
         # Any commit may have made a folder of maps, so naming today's would be a guess.
-        if planner.choice.is_folder:
+        if planner.choice.is_folder or planner.choice.is_table:
             continue
         files = map(Path, [*planner.origin.sources, *planner.code.files])
         sources = [file for file in files if is_users_source(file)]

@@ -13,6 +13,7 @@ from salbench.pipeline.job_inputs import (
     has_average_job,
     has_predict_jobs,
     inputs_of,
+    scored_maps,
 )
 from salbench.pipeline.plan import Job, Plan, Stage, job_name
 from salbench.runs.machine import versions
@@ -30,7 +31,9 @@ class Dag:
         self.checks: dict[str, Job] = {}
         self._code, self._report_code = _digests_of_code(digest_of)
         self._predict_jobs: dict[str, list[str]] = {}  # by method, on clean photos
-        collected = [job for name in plan.datasets for job in self._add_dataset(name)]
+        collected = []
+        for name, dataset in plan.datasets.items():
+            collected += self._add_scanpaths(name) if dataset.scanpaths else self._add_dataset(name)
         for method in dict.fromkeys(name for each in plan.methods.values() for name in each):
             collected += self._add_method(method)
         self._add("report", needs=[self._add("collect", needs=collected)])
@@ -61,6 +64,8 @@ class Dag:
         for shard in shards:
             for method in predicted:
                 made[method].append(self._add_prediction(name, method, shard))
+        if not dataset.is_scored:
+            return []
         averages = [
             self._add("average", needs=made[method], dataset=name, method=method)
             for method in methods
@@ -78,10 +83,23 @@ class Dag:
             collected.append(self._add("groups", needs=needs, dataset=name))
         if plan.config.center_bias and has_points(dataset.files) and not dataset.corruption:
             for method, planned in methods.items():
-                if not planned.choice.is_folder and not planned.derived_from:
+                if not (planned.choice.is_folder or planned.derived_from or method in plan.lenders):
                     job = self._add("bias", needs=made[method], dataset=name, method=method)
                     collected.append(job)
         return collected
+
+    def _add_scanpaths(self, name: str) -> list[str]:
+        """Add the jobs on a data set of scanpaths, and return them."""
+        plan, dataset = self.plan, self.plan.datasets[name]
+        assert dataset.scanpaths
+        methods, source = dataset.scanpaths.methods, dataset.maps_from
+        jobs = [self._add("scanpaths", dataset=name)]
+        for method in [*methods.functions, *methods.saccades]:
+            base, needs = methods.saccades.get(method, ""), []
+            if base in plan.methods[source]:
+                needs = scored_maps(plan, source, base, plan.datasets[source].shards).predict_jobs
+            jobs.append(self._add("simulate", needs=needs, dataset=name, method=method))
+        return jobs
 
     def _add_prediction(self, dataset: str, method: str, shard: int) -> str:
         planned = self.plan.methods[dataset][method]
@@ -96,13 +114,13 @@ class Dag:
     def _add_method(self, name: str) -> list[str]:
         """Add the jobs that a method has once in a run, and return those that are collected."""
         method, collected = next(iter(self.plan.uses(name).values())), []
-        if method.choice.is_folder:
+        if method.choice.is_folder or method.choice.is_table:
             return []
-        needs = self._predict_jobs[name]
-        if self.plan.config.timing_images and method.is_shown:
+        needs = self._predict_jobs.get(name, [])
+        if self.plan.config.timing_images and method.is_shown and not method.predicts_scanpaths:
             collected.append(self._add("time", needs=needs, method=name))
             collected.append(self._add("cost", needs=needs, method=name))
-        if _has_stages(name):
+        if _has_stages(name) and name not in self.plan.lenders:
             collected.append(self._add("stages", needs=needs, method=name))
         runs_users_code = any(use.runs_users_code for use in self.plan.all_uses(name).values())
         if runs_users_code and method.declarations.check is not False:

@@ -47,7 +47,8 @@ def plan_datasets(
     for name in candidates:
         folders[name] = _folders_for(name, candidates[name], config.datasets)
         map_folders = list(folders[name].values())
-        datasets[name] = open_input(name, config, map_folders, has_results=bool(chosen.results))
+        has_other_files = bool(chosen.results) or any(each.is_table for each in chosen.choices)
+        datasets[name] = open_input(name, config, map_folders, has_other_files=has_other_files)
         _check_paths(datasets[name], map_folders, config)
     received = find_counterparts(datasets, chosen.results)
     for name, dataset in datasets.items():
@@ -67,7 +68,10 @@ def plan_datasets(
         if choice.definition and isinstance(choice.definition.maps, Path)
     ]
     refuse_shared_maps(datasets, selections, with_one_folder)
-    if not any(methods[name] or requests[name].references or received[name] for name in datasets):
+    has_work = any(
+        methods[name] or requests[name].references or received[name] for name in datasets
+    )
+    if not has_work and not chosen.of_scanpaths:
         raise _nothing_to_score_error(candidates)
 
     planned = {}
@@ -120,6 +124,8 @@ def _request(
     methods: Methods,
     received: Sequence[Counterpart],
 ) -> Request:
+    if not chosen.has_maps:
+        return Request()
     # Fitted maps have a centre bias, so a run also shows what that gives by itself.
     references = [*chosen.references, CENTER_FITTED] if config.fit else chosen.references
     options = options_of(name, config)

@@ -10,7 +10,7 @@ from salbench.datasets.dataset import Dataset
 from salbench.datasets.opening import open_own, open_standard
 from salbench.datasets.sources import SOURCES, Source, kept_archive
 from salbench.errors import InputError
-from salbench.evaluation.request import check_names, protocols_for
+from salbench.evaluation.request import protocols_for
 from salbench.metrics.protocols import PROTOCOLS
 from salbench.pipeline.config import Config, DatasetOptions
 from salbench.prediction.choice import Kind
@@ -18,7 +18,7 @@ from salbench.yaml_files import is_yaml_name
 
 
 def check_inputs(config: Config) -> None:
-    """Raise InputError at a data set, a protocol or a metric that the config names wrongly."""
+    """Raise InputError at a data set or a protocol that the config names wrongly."""
     if not config.datasets:
         raise InputError("no data sets are named")
     # Without photographs a set cannot be mistaken for the one that the papers' methods ran on.
@@ -31,7 +31,6 @@ def check_inputs(config: Config) -> None:
         source_of(name, config)
     for name in config.dataset_options:
         find_source(name)
-    check_names(config, [kind_of(name, config) for name in config.datasets])
     for kind, names in config.protocols:
         known = [name for name, protocol in PROTOCOLS.items() if protocol.kind == kind]
         if unknown := {name for name in names if name not in known and not is_yaml_name(name)}:
@@ -92,7 +91,7 @@ def options_of(name: str, config: Config) -> DatasetOptions:
 
 
 def open_input(
-    name: str, config: Config, map_folders: Sequence[Path] = (), *, has_results: bool = False
+    name: str, config: Config, map_folders: Sequence[Path] = (), *, has_other_files: bool = False
 ) -> Dataset:
     options = options_of(name, config).truth_options()
     if name not in config.own_datasets:
@@ -100,7 +99,7 @@ def open_input(
     # `center` is made from the photos, so they say which images there are.
     if options.images and config.floor:
         return open_own(name, options)
-    return open_own(name, options, map_folders, truth_names_images=has_results)
+    return open_own(name, options, map_folders, truth_names_images=has_other_files)
 
 
 def content_digest(dataset: Dataset, digest_of: DigestCache) -> str:

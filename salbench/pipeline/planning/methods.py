@@ -94,7 +94,10 @@ class MethodPlanner:
     def without_postprocessing(self) -> Choice | None:
         """Return the method without its blur and centre prior, or None if that cannot be done."""
         choice, definition = self.choice, self.choice.definition
-        if choice.is_folder or not any(self.parameters.get(name) for name in POSTPROCESSING):
+        is_of_scanpaths = choice.is_table or self.declarations.returns_scanpaths
+        if choice.is_folder or is_of_scanpaths:
+            return None
+        if not any(self.parameters.get(name) for name in POSTPROCESSING):
             return None
         if definition and definition.function:
             arguments = outline(definition.function).arguments

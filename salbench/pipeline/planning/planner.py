@@ -13,7 +13,8 @@ from salbench.cache.fingerprints import fingerprint
 from salbench.cache.store import Store
 from salbench.errors import InputError
 from salbench.evaluation.published.paper import read_paper
-from salbench.evaluation.request import protocols_for, with_metrics_of
+from salbench.evaluation.request import check_names, protocols_for, with_metrics_of
+from salbench.evaluation.scanpaths.request import scored_kinds
 from salbench.pipeline.config import Config
 from salbench.pipeline.plan import PinnedFile, Plan, PlannedMethod, Schedule, Stamps
 from salbench.pipeline.planning import inputs
@@ -24,6 +25,7 @@ from salbench.pipeline.planning.dag import Dag
 from salbench.pipeline.planning.datasets import Methods, plan_datasets
 from salbench.pipeline.planning.methods import MethodPlanner
 from salbench.pipeline.planning.received import check_terms, pin_results
+from salbench.pipeline.planning.scanpaths import with_scanpaths
 from salbench.pipeline.saved_gaze import with_place_for_gaze
 from salbench.prediction.choice import Kind
 from salbench.runs.machine import digest_of_host
@@ -31,6 +33,7 @@ from salbench.runs.machine import digest_of_host
 # With all that they import, these turn a map's file into its statistics.
 SCORING = (
     "salbench.evaluation.decoded",
+    "salbench.evaluation.scanpaths.scoring",
     "salbench.evaluation.scoring",
     "salbench.evaluation.truth",
     "salbench.pipeline.jobs.statistics",
@@ -49,7 +52,9 @@ class Planner:
         self.kinds = {name: inputs.kind_of(name, config) for name in config.datasets}
         self.methods: dict[Kind, dict[str, MethodPlanner]] = {}
         with chdir(self.directory):
-            self.chosen = choose_methods(config)
+            self.chosen = chosen = choose_methods(config)
+            kinds = [*self.kinds.values()]
+            check_names(config, scored_kinds(kinds, chosen.of_scanpaths, has_maps=chosen.has_maps))
             for kind in dict.fromkeys(self.kinds.values()):
                 suited = [choice for choice in self.chosen.choices if kind in choice.kinds]
                 self.methods[kind] = {c.name: MethodPlanner(c, kind, config) for c in suited}
@@ -124,7 +129,14 @@ class Planner:
             planners = [each for by_name in self.methods.values() for each in by_name.values()]
             versions = code_versions(planners, config.out)
         candidates = {
-            name: by_kind[kind] for name, kind in self.kinds.items() if name not in unavailable
+            name: {m: each for m, each in by_kind[kind].items() if not each.predicts_scanpaths}
+            for name, kind in self.kinds.items()
+            if name not in unavailable
+        }
+        of_scanpaths = {
+            name: each
+            for name, each in by_kind.get("fixations", {}).items()
+            if each.predicts_scanpaths
         }
         protocols = [
             protocol
@@ -133,12 +145,15 @@ class Planner:
         ]
         scoring = with_metrics_of(self.paper, config, protocols)
         datasets, methods = plan_datasets(scoring, self.chosen, candidates, digest_of)
+        datasets, methods = with_scanpaths(
+            config, self.chosen, datasets, methods, of_scanpaths, digest_of
+        )
         for name, dataset in datasets.items():
             files = with_place_for_gaze(dataset.files, Store(config.out))
             datasets[name] = dataset.model_copy(update={"files": files})
 
         absent = {}
-        for name in datasets:
+        for name in candidates:
             shown = [m for m, method in candidates[name].items() if method.is_shown and m != FLOOR]
             if without_maps := [method for method in shown if method not in methods[name]]:
                 absent[name] = without_maps
@@ -149,6 +164,7 @@ class Planner:
             datasets=datasets,
             methods=methods,
             choices=self.chosen.choices,
+            lenders=sorted(self.chosen.lenders),
             code_versions=versions,
             sweeps={
                 n: each for n, each in self.chosen.sweeps.items() if each.points.keys() <= used
@@ -181,6 +197,8 @@ class Planner:
             return method
 
         planned = {name: plan(planner) for name, planner in self.methods[kind].items()}
+        for name in self.chosen.lenders & planned.keys():
+            planned[name] = planned[name].model_copy(update={"is_shown": False})
         origins = {}
         for name, planner in self.methods[kind].items():
             if choice := planner.without_postprocessing():

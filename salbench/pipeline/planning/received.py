@@ -53,6 +53,8 @@ def open_results(folder: Path, config: Config) -> Received:
     received = Received.open(folder)
     for name in received.record.methods:  # they become the names of files here
         check_name(name)
+    if any(each.kind == "scanpaths" for each in received.record.datasets.values()):
+        raise InputError(f"{received.out} has scores of scanpaths, which cannot join another run")
     # This run has marked its own folder.
     if is_marked(folder) and folder.resolve() != (config.out / "results").resolve():
         raise InputError(

@@ -13,7 +13,7 @@ from salbench.algorithms.method import generator_for, parse_parameters, working_
 from salbench.algorithms.parameters import MethodParameters
 from salbench.algorithms.parts.resizing import resize
 from salbench.errors import InputError
-from salbench.prediction.declarations import ATTRIBUTE, declared
+from salbench.prediction.declarations import ATTRIBUTE, Declarations, declared
 from salbench.prediction.maps import Map, as_numbers, as_one_map
 from salbench.prediction.model import Model
 
@@ -47,6 +47,7 @@ def from_function(
             said[key] = settings.pop(key)
     keywords, parameters = _split_settings(name, target, arguments, settings)
     declarations = declared(**said)
+    _check_what_it_returns(name, declarations, parameters, kind)
     is_batched, reading = bool(declarations.batch_size), declarations.reading
 
     function = target
@@ -65,6 +66,8 @@ def from_function(
             result = function(inputs if is_batched else inputs[0], **keywords, **extra)
         if (device := str(getattr(result, "device", "cpu"))) != "cpu":
             model.device = device
+        if declarations.returns_scanpaths:
+            return [result]  # `prediction.scanpaths` reads it
 
         results = _split_batch(result, len(inputs)) if is_batched else [result]
         maps = []
@@ -77,6 +80,29 @@ def from_function(
     model = Model(predict, declarations, function=function)
     model.device = str(getattr(function, "device", "gpu" if declarations.gpu else "cpu"))
     return model
+
+
+def _check_what_it_returns(
+    name: str, declarations: Declarations, parameters: MethodParameters, kind: str | None
+) -> None:
+    """Raise InputError unless it returns scanpaths just where they are wanted, and can."""
+    if declarations.returns_scanpaths != (kind == "scanpaths"):
+        raise InputError(
+            f"{name} returns {declarations.returns or 'maps'}, which only `run` takes, and only if "
+            "that is a constant in @salbench.method(...) in the named file, or under own_methods"
+        )
+    if not declarations.returns_scanpaths:
+        return
+    for_maps = {
+        "batch_size": declarations.batch_size,
+        "sequential": declarations.sequential,
+        "activation: sigmoid": declarations.activation == "sigmoid",
+        "max_side": parameters.max_side,
+        "blur": parameters.blur,
+        "center_prior": parameters.center_prior,
+    }
+    if given := [option for option, value in for_maps.items() if value]:
+        raise InputError(f"{given[0]} goes with maps, and {name} predicts scanpaths")
 
 
 def _split_settings(

@@ -1,7 +1,9 @@
 """The colours of users' methods, which stay the same from run to run."""
 
+from typing import get_args
 from zlib import crc32
 
+from salbench.metrics.definitions import Kind
 from salbench.reports.view import View
 
 # From Okabe and Ito's and Paul Tol's palettes for colour-blind readers.
@@ -22,7 +24,7 @@ def choose_colors(view: View, methods: list[str], fixed: dict[str, str]) -> dict
     `fixed` holds the other methods' colours, which do not give way. Of two methods that clash,
     the later one gets the colour that is least used.
     """
-    kinds = [set(view.methods_on(view.datasets(kind))) for kind in ("objects", "fixations")]
+    kinds = [set(view.methods_on(view.datasets(kind))) for kind in get_args(Kind)]
     colors = dict(fixed)
 
     def colors_beside(method: str) -> list[str]:

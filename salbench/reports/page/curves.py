@@ -19,7 +19,7 @@ def curves(view: View, dataset: str, figures: list[Finished]) -> dict[str, Any]:
     stored = [view.results.curves[view.cell(dataset, method)] for method in methods]
     paths = [path for figure in figures for path in figure.paths]
     plots = []
-    for kind in _KINDS[view.record.datasets[dataset].kind]:
+    for kind in _KINDS.get(view.record.datasets[dataset].kind, ()):
         axes, name = CURVES[kind], view.stem(kind, dataset)
         if stored and all(axes.y in arrays for arrays in stored):
             lines = [_line(arrays[axes.x], arrays[axes.y], kind) for arrays in stored]

@@ -182,6 +182,8 @@ def _rank_texts(scores: np.ndarray, metric: str) -> list[str]:
 
 
 def _with_maps(view: View, dataset: str) -> list[str]:
+    if view.record.datasets[dataset].kind == "scanpaths":
+        return []
     return [method for method in view.methods(dataset) if method != CEILING]
 
 

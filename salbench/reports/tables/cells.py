@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
+from salbench.evaluation.scanpaths.names import BLUNT
+from salbench.reports.labels import Label
 from salbench.reports.tables.table import Column, Entry, Qualified
 from salbench.reports.view import CEILING, CENTER_BIAS, View
 from salbench.runs.estimates import Estimate
@@ -31,6 +34,16 @@ def score_entry(
     if math.isnan(deviation):
         return rival_entry(method, estimate)
     return Qualified(estimate, deviation=deviation)
+
+
+def marked(
+    view: View, column: Column, dataset: str, metric: str, protocol: str | None = None
+) -> Column:
+    """Return a metric's column, with a sign if it does not tell people from chance."""
+    if metric not in view.blunt_metrics(dataset, protocol):
+        return column
+    latex = getattr(column.title, "latex", None)
+    return replace(column, title=Label(column.title, latex, BLUNT))
 
 
 def rival_entry(method: str, estimate: Estimate | None) -> Entry:

@@ -12,6 +12,7 @@ from salbench.reports.labels import Label
 from salbench.reports.tables.cells import (
     METHOD,
     columns_with_bias,
+    marked,
     metric_notes,
     position,
     score_entry,
@@ -30,16 +31,17 @@ from salbench.runs.estimates import Estimate
 
 Place = tuple[str, str]  # a data set and a metric
 
-_USUAL = {"objects": ("max_f", "mae", "s_measure", "mean_e"), "fixations": HEADLINES["fixations"]}
+_USUAL = HEADLINES | {"objects": ("max_f", "mae", "s_measure", "mean_e")}
 _FEW = 6  # a run with no more metrics than this shows them all
 _LEAD, _QUOTED = "*", "‡"
 
 
 def main_tables(view: View) -> list[Table]:
-    """`main`. In a run on both kinds of data it holds objects, and `main-fixations` the rest."""
-    kinds = [kind for kind in ("objects", "fixations") if view.datasets(kind)]
-    names = ("main", "main-fixations")
-    return [_main_table(view, name, kind) for name, kind in zip(names, kinds, strict=False)]
+    """`main` holds the first kind of data that the run has, and `main-KIND` each later one."""
+    kinds = [kind for kind in ("objects", "fixations", "scanpaths") if view.datasets(kind)]
+    return [
+        _main_table(view, "main" if kind == kinds[0] else f"main-{kind}", kind) for kind in kinds
+    ]
 
 
 def _main_table(view: View, name: str, kind: str) -> Table:
@@ -157,13 +159,14 @@ def _column(view: View, dataset: str, metric: str) -> Column:
     elif isinstance(options.digits, int):
         column = Column.of(metric, options.digits)
     symbol = METRICS[metric].symbol if metric in METRICS else None
-    return replace(
+    column = replace(
         column,
         title=view.named(metric, Label(metric_label(metric), symbol)),
         key=f"{dataset}/{metric}",
         span=view.dataset_label(dataset),
         leading_zero=options.leading_zero,
     )
+    return marked(view, column, dataset, metric)
 
 
 def _significant_lead(view: View, place: Place, column: Column) -> tuple[str, str] | None:

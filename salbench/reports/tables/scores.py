@@ -15,6 +15,7 @@ from salbench.reports.robustness import robustness_of
 from salbench.reports.tables.cells import (
     METHOD,
     columns_with_bias,
+    marked,
     metric_notes,
     position,
     rival_entry,
@@ -95,7 +96,7 @@ def _by_metric(
     return Table(
         name,
         title,
-        [METHOD, *(Column.of(metric, digits) for metric in metrics)],
+        [METHOD, *(marked(view, Column.of(m, digits), dataset, m, protocol) for m in metrics)],
         [
             [
                 view.label(m),

@@ -1,0 +1,111 @@
+"""A user's method that returns scanpaths or a next-fixation model, as the scoring loop takes it."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from salbench.datasets.gaze.recording import Gaze, Shape, from_scanpaths
+from salbench.datasets.predicted import on_image
+from salbench.errors import InputError
+from salbench.evaluation.scanpaths.observed import Observed, as_scanpaths
+from salbench.evaluation.scanpaths.scoring import NextFixationMethod, ScanpathMethod
+from salbench.evaluation.scoring import Measurement
+from salbench.metrics import Fixations
+from salbench.metrics.scanpaths.next_fixation import NextFixation
+from salbench.metrics.scanpaths.truth import Scanpaths
+from salbench.metrics.scores import Statistics, Truth
+from salbench.prediction.kinds.functions import seeded
+from salbench.prediction.loop import Predictor
+from salbench.prediction.maps import as_numbers
+
+_SHORTEST_USUAL_FIXATION = 10  # milliseconds
+
+
+@dataclass
+class UsersMethod:
+    """Runs a method on each photograph, and blames it for whatever goes wrong there."""
+
+    predictor: Predictor
+    photos: Mapping[str, str]  # by image
+    observed: Observed
+
+    def measure(
+        self, name: str, truth: Truth, measurements: Sequence[Measurement]
+    ) -> list[Statistics]:
+        predictor, file = self.predictor, self.photos[name]
+        declarations, photo = predictor.model().declarations, predictor.model().read(file)
+        shape = photo.shape[:2]
+        # A next-fixation model may draw on the global generators long after it saw the image.
+        seed = zlib.crc32(f"{predictor.seed} {name}".encode(errors="replace"))
+        with predictor.threads(), seeded(seed):
+            (result,) = predictor.predict([photo], file)
+            with predictor.blaming(file):
+                if declarations.returns == "scanpaths":
+                    method = _Returned(self.observed, as_gaze(result, shape))
+                    return method.measure(name, truth, measurements)
+                if not callable(result):
+                    raise InputError(
+                        f"it returned {type(result).__name__}, not a function of the history"
+                    )
+                watched = partial(self._call, result, np.divide(shape, truth.shape)[::-1])
+                is_log = declarations.reading.is_log
+                model = _NextFixations(self.observed, predictor.seed, watched, is_log=is_log)
+                return model.measure(name, truth, measurements)
+
+    def size(self) -> int:
+        return 0  # it stays in the process that loaded it
+
+    def _call(self, model: NextFixation, scale: np.ndarray, history: np.ndarray) -> Any:
+        """Give the model the history in the photograph's pixels, which may not be the truth's."""
+        with self.predictor.watching():
+            return model(history * scale)
+
+
+@dataclass
+class _Returned(ScanpathMethod):
+    gaze: Gaze
+
+    def predict(self, name: str, truth: Fixations) -> Scanpaths:
+        gaze = on_image(self.gaze, truth.shape, drop_outside=False)
+        return as_scanpaths(gaze, self.observed.order)
+
+
+@dataclass
+class _NextFixations(NextFixationMethod):
+    model: NextFixation
+
+    def predict(self, name: str, truth: Fixations) -> NextFixation:
+        return self.model
+
+
+def as_gaze(result: Any, shape: Shape) -> Gaze:
+    """Read what a method returned: one scanpath or several, each of x, y and perhaps durations."""
+    if not isinstance(result, list | tuple):
+        result = np.atleast_1d(as_numbers(result))
+    parts = [as_numbers(part).astype(float) for part in result]
+    if parts and all(part.shape == parts[0].shape and part.ndim == 1 for part in parts):
+        parts = [np.array(parts)]  # they are the fixations of one scanpath
+    paths = [path for path in parts if path.size]
+    if not paths:
+        raise InputError("it returned no fixations")
+    for path in paths:
+        if path.ndim != 2 or path.shape[1] not in (2, 3) or path.shape[1] != paths[0].shape[1]:
+            raise InputError(
+                f"it returned a scanpath of shape {path.shape}; return each as (n, 2) x and y, or "
+                "each as (n, 3) with the milliseconds"
+            )
+    fixations = np.concatenate(paths)
+    if not np.isfinite(fixations).all():
+        raise InputError("it returned NaN or infinity; return a list of scanpaths, without padding")
+    if 0 < fixations[:, :2].max() <= 1 < min(shape):
+        raise InputError("it returned coordinates between 0 and 1; return the image's pixels")
+    durations = None
+    if fixations.shape[1] == 3:
+        if np.median(fixations[:, 2]) < _SHORTEST_USUAL_FIXATION:
+            raise InputError("its durations are too short for milliseconds; convert them")
+        durations = [path[:, 2] for path in paths]
+    return from_scanpaths([path[:, :2] for path in paths], shape, durations=durations)

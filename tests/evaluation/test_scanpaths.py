@@ -1,0 +1,190 @@
+"""Reading a model's scanpaths, the reference rows, and what is refused."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import salbench
+from salbench.cli.main import main
+from salbench.datasets.opening import open_standard
+from salbench.errors import InputError
+from salbench.evaluation.scanpaths.observed import Observed
+from salbench.metrics import PROTOCOLS, Scores, stack
+from salbench.metrics.scanpaths.measuring import measure_scanpaths
+from salbench.metrics.scanpaths.truth import Scanpaths
+from salbench.prediction.scanpaths import as_gaze
+from tests.promises.gaze_study import FLAGS, HEIGHT, TRUTH, WIDTH, make_study, rows_of, write_table
+
+CHEN = PROTOCOLS["chen2021"]
+
+
+@pytest.fixture(autouse=True)
+def study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return make_study()
+
+
+def by_hand(predicted, observed, part=slice(None)):
+    def scanpaths(paths):
+        points, durations = ([path[part, column] for path in paths] for column in (slice(2), 2))
+        return Scanpaths(points, (HEIGHT, WIDTH), durations=durations)
+
+    measured = [
+        measure_scanpaths(
+            scanpaths(predicted[image]), scanpaths(observed[image]), CHEN, CHEN.metrics
+        )
+        for image in predicted
+    ]
+    return pytest.approx(Scores(CHEN, stack(measured)).summary(), abs=1e-9)
+
+
+def scored(method="model.csv", **options):
+    return salbench.evaluate(method, **TRUTH | options)
+
+
+def test_a_table_is_scored_with_its_fractions_in_any_order_of_rows(study):
+    observed, predicted = study
+    write_table(
+        "model.csv",
+        None,
+        rows=np.random.default_rng(0).permutation(np.array(rows_of(predicted), object)).tolist(),
+    )
+    assert scored().scores == by_hand(predicted, observed)
+    assert scored(order="2-4").scores == by_hand(predicted, observed, slice(1, 4))
+
+
+def test_json_at_another_size_and_a_folder_of_tables(study):
+    observed, predicted = study
+    viewings = [
+        {"name": f"{image}.jpg", "repeat_id": number}
+        | dict(zip("XYT", (path * [0.4, 0.4, 1]).T.tolist(), strict=True))
+        for image, paths in predicted.items()
+        for number, path in enumerate(paths)
+    ]
+    Path("small.json").write_text(json.dumps(viewings))
+    with pytest.raises(InputError, match=r"top left.*--scanpath-size"):
+        scored("small.json")
+    for viewing in viewings:
+        viewing |= {axis: (np.array(viewing[axis]) * 1.25).tolist() for axis in "XY"}
+    Path("small.json").write_text(json.dumps(viewings))
+    assert scored("small.json", scanpath_size="32x24").scores == by_hand(predicted, observed)
+
+    Path("parts").mkdir()
+    for image, paths in predicted.items():
+        write_table(f"parts/{image}.csv", {image: paths}, "image,draw,order,x,y,duration")
+    with pytest.raises(InputError, match="same place in one viewing"):
+        scored("parts")
+    assert scored("parts", scanpath_columns="observer=draw").scores == by_hand(predicted, observed)
+
+
+def test_without_durations_those_measures_are_dashes(study, capsys):
+    write_table("model.csv", study[1], "image,observer,order,x,y")
+    assert main(["evaluate", "model.csv", *FLAGS]) == 0
+    lines = {
+        line.split()[0].rstrip("§"): line.split() for line in capsys.readouterr().out.splitlines()
+    }
+    assert lines["protocol"][2:] == ["model", "human-other-image", "center-stare", "human"]
+    assert lines["scanmatch_duration"][1] == lines["multimatch_duration"][1] == "–"
+    assert "–" not in lines["scanmatch"]
+
+
+def test_a_measure_is_marked_unless_people_beat_chance(study):
+    evaluation = scored()
+    assert "multimatch_duration" in evaluation.blunt_metrics  # the durations are random
+    assert "scanmatch" not in evaluation.blunt_metrics
+    observed, images = study[0], list(study[0])
+    others = dict(zip(images, [observed[image] for image in images[3:] + images[:3]], strict=True))
+    assert evaluation.references["human-other-image"].scores == by_hand(others, observed)
+
+
+def test_missing_images_stop_unless_they_are_allowed(study):
+    observed, predicted = study
+    del predicted["02"]
+    write_table("model.csv", predicted | {"spare": predicted["01"]})
+    with pytest.raises(InputError, match="no scanpaths on 02; --allow-missing"):
+        scored()
+    evaluation = scored(allow_missing=True)
+    assert evaluation.scores == by_hand(predicted, observed)
+    assert (evaluation.missing, evaluation.references["human"].images) == (["02"], 5)
+    assert "images without ground truth in its file: 1" in evaluation.remarks
+
+
+def test_order_chooses_what_is_scored_and_never_the_history(study):
+    write_table("gaze.csv", {image: [p[:3] for p in each] for image, each in study[0].items()})
+    second, third, both = (
+        scored("center-fitted+saccades", order=order, metrics="next_nss")["next_nss"]
+        for order in ("2", "3", None)
+    )
+    assert both == pytest.approx((second + third) / 2)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evaluate model.csv --time 0-500", "--time goes with maps"),
+        ("evaluate model.csv --weight duration", "--weight goes with maps"),
+        ("evaluate model.csv --observer-groups a=1,2,b=3,4", "--observer-groups goes with maps"),
+        ("evaluate model.csv --fit", "--fit goes with maps"),
+        ("evaluate model.csv --protocol mit", "for scanpaths use one of chen2021"),
+        ("evaluate maps --protocol scandiff", "scores scanpaths"),
+        ("evaluate maps --scanpath-size 3x3", "go with a file of scanpaths"),
+        ("evaluate model.csv --metrics nss", "not a metric for scanpaths"),
+        ("evaluate model.csv --metrics next_nss", "allow none of next_nss"),
+        ("evaluate model.csv --scanpath-size 20x20", "lies outside the 20×20 pixels"),
+        ("evaluate maps --ig-baseline model.csv", "baseline"),
+        ("evaluate model.csv maps --repeats Ours=m*", "all be maps, or all be scanpaths"),
+        ("evaluate model.csv+saccades", "follows a method of maps"),
+        ("evaluate human+saccades", "follows a method of maps"),
+        ("evaluate absent.csv", "no such file"),
+        ("explain model.csv --metric nss --value 1.0", "explain takes folders of maps"),
+    ],
+)
+def test_what_cannot_work_is_refused_in_one_line(command, message, capsys):
+    assert main([*command.split(), *FLAGS]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_ground_truth_without_order_is_refused(study):
+    write_table("gaze.csv", None, "image,x,y", [[r[0], *r[3:5]] for r in rows_of(study[0])])
+    with pytest.raises(InputError, match="needs observers' scanpaths"):
+        scored()
+
+
+def test_a_model_that_stares_is_not_taken_for_gaze_samples(study):
+    rows = [[image, observer, 30, 20] for image, observer, *_ in rows_of(study[1])]
+    write_table("model.csv", None, "image,observer,x,y", rows)
+    with pytest.raises(InputError, match="number them in a column called order"):
+        scored()
+
+
+@pytest.mark.parametrize(
+    ("result", "lengths"),
+    [([(3, 4), (5, 6)], [2]), (np.full((4, 3, 2), 9), [3] * 4), ([[(3, 4)], [(5, 6)] * 2], [1, 2])],
+)
+def test_a_function_returns_one_scanpath_or_several(result, lengths):
+    assert np.unique(as_gaze(result, (20, 20)).observers, return_counts=True)[1].tolist() == lengths
+
+
+@pytest.mark.parametrize(
+    "result", [None, [], np.ones((20, 20)), [(0.2, 0.3)], [(3, 4, 0.25)], [(3, np.nan)], [3, 4]]
+)
+def test_what_is_no_scanpath_is_refused(result):
+    with pytest.raises(InputError):
+        as_gaze(result, (20, 20))
+
+
+def test_scanpaths_are_not_predicted_as_maps():
+    method = salbench.method(returns="scanpaths")(lambda image: [(1, 2)])
+    with pytest.raises(InputError, match="only `run` takes"):
+        salbench.predict(method, np.zeros((8, 8, 3), np.uint8))
+
+
+def test_osie_keeps_its_fractions_for_scanpaths(data_dir):
+    dataset = open_standard("osie", data_dir)
+    name = dataset.names[0]
+    exact, rounded = Observed(dataset, None)(name).points, dataset.read_gaze()[name].points
+    assert (exact % 1).any()
+    assert np.array_equal(np.floor(exact + 0.5), rounded)
