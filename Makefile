@@ -22,7 +22,7 @@ lint: .venv/for-tests
 
 # Every speed figure, in about an hour. RUN is the output folder of a run of the papers on ECSSD.
 benchmarks: .venv/for-tests .venv-benchmarks/installed
-	for script in methods fixations exports neural interfaces features network edit_to_verdict scale observers; do \
+	for script in methods fixations exports neural interfaces features network edit_to_verdict scale observers scanpaths; do \
 		$(BIN)/python benchmarks/$$script.py --data-dir "$(DATA)" || exit; done
 	$(BIN)/python benchmarks/scoring.py "$(RUN)"/maps/ecssd/* \
 		--masks "$(DATA)/ecssd/ground_truth_mask" --images "$(DATA)/ecssd/images"
