@@ -30,6 +30,7 @@ benchmarks: .venv/for-tests .venv-benchmarks/installed
 	$(BIN)/python benchmarks/corruptions.py "$(DATA)"
 	$(BIN)/python benchmarks/gaze_tables.py
 	$(BIN)/python benchmarks/repeats.py
+	$(BIN)/python benchmarks/history.py --only speed
 	$(BIN)/python benchmarks/page.py "$(RUN)"
 
 # Accept the built-in methods' present scores as those that the tests hold them to.

@@ -17,10 +17,14 @@ SETTINGS = {
 }
 
 
-def git(folder, *arguments):
+def environment():
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+    return inherited | SETTINGS
+
+
+def git(folder, *arguments):
     command = ["git", *arguments]
-    return subprocess.check_output(command, cwd=folder, env=inherited | SETTINGS, text=True).strip()
+    return subprocess.check_output(command, cwd=folder, env=environment(), text=True).strip()
 
 
 def commit(folder, message="A change"):

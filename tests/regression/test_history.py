@@ -16,6 +16,7 @@ from salbench.regression.baseline import Baseline, DatasetScores, MethodScores
 from salbench.reports.history.tables import to_markdown
 from salbench.runs.code_version import CodeVersion
 from salbench.runs.unfinished import mark_unfinished
+from tests.test_docs import blocks
 
 STORED = Path(__file__).parents[1] / "stored"
 IMAGES = 12
@@ -195,6 +196,21 @@ def test_a_run_on_other_ground_truth_is_set_only_against_its_like(saved):
     assert "2 cannot be compared with 1: on set the runs have other ground" in history.gaps[0]
     with pytest.raises(salbench.InputError, match="other ground truth"):
         salbench.history(["1", "2"])
+
+
+def test_a_protocol_that_goes_leaves_the_other_one_compared(saved):
+    scores = method().scores
+    both = method().model_copy(update={"scores": scores | {"cheng": scores["pysod"]}})
+    history = salbench.history(saved([run_of(both, protocols=["pysod", "cheng"]), method(0.1)]))
+    assert story(history) == [("1", "2", False, "")]
+    assert history.gaps == ["the protocol cheng of net on set ends with 1"]
+
+
+def test_the_example_in_the_docs(saved, capsys):
+    Path("runs").mkdir()
+    saved([method(each) for each in (0, 0.0015, 0.003)], ["runs/1", "runs/2", "runs/10"])
+    exec(blocks("history.md", "python")[0], {})
+    assert capsys.readouterr().out.startswith("mae 1 10 ")
 
 
 def test_times_are_compared_only_if_taken_alike(saved):

@@ -203,7 +203,9 @@ def _gaps_in_scores(series: Series, latest: str) -> Iterator[str]:
     """Say which runs could not be compared, and whether the latest one lacks this score."""
     yield from (point.refusal for point in series.points if point.refusal)
     track, last = series.track, series.points[-1].entry.run
-    if last != track.entries[-1].run:
+    if series.protocol not in track.entries[-1].method.scores:
+        yield f"the protocol {series.protocol} of {track.subject} ends with {last}"
+    elif last != track.entries[-1].run:
         yield f"{series.metric} ({series.protocol}) of {track.subject} ends with {last}"
     elif last != latest:
         yield f"{track.subject} ends with {last}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import cycle
 
 import matplotlib.style
 import numpy as np
@@ -20,14 +21,13 @@ from salbench.reports.view import metric_heading
 from salbench.runs.estimates import Estimate
 from salbench.runs.record import ReportSettings
 
-_BLUE, _RED = PALETTE[0], COLOURS["red"]
 _PANEL_HEIGHT = 1.9  # inches
 _MOST_TICKS = 12
 _LONGEST_LABEL = 18
 _NOTE = (
     "Bands: each run's own 95 % interval. Whiskers: the interval of the change from the run "
     "before, paired by image and corrected for all the comparisons. Red: a loss, joined to the run "
-    "that it is measured from. Only runs that can be compared are joined."
+    "that it is measured from. Runs that can be compared share a line and a colour."
 )
 
 Places = Mapping[str, int]  # of the runs on the horizontal axis, by label
@@ -59,45 +59,57 @@ def figure_files(history: History, part: Part) -> dict[str, bytes]:
 
 
 def _draw_score(ax: Axes, history: History, series: Series, places: Places) -> None:
-    for chain in series.chains():
-        _draw_line(ax, {places[point.entry.run]: history.estimates[point] for point in chain})
-    for point in series.points:
-        judged = history.steps[point].judgement if point.previous else None
-        if point.previous and judged and judged.low is not None and judged.high is not None:
-            ends = point.previous.value + judged.low, point.previous.value + judged.high
-            ax.vlines(places[point.entry.run], *ends, color=_BLUE, linewidth=0.7)
+    for chain, color in zip(series.chains(), cycle(PALETTE)):
+        _draw_line(
+            ax, {places[point.entry.run]: history.estimates[point] for point in chain}, color
+        )
+        for point in chain[1:]:
+            judged = history.steps[point].judgement
+            if judged.low is not None and judged.high is not None:
+                before = point.value - judged.change
+                ends = before + judged.low, before + judged.high
+                ax.vlines(places[point.entry.run], *ends, color=color, linewidth=0.7)
     _draw_losses(ax, history.losses_in(series.track, series.protocol, series.metric), places)
     ax.set_title(metric_heading(series.metric))
 
 
 def _draw_time(ax: Axes, history: History, track: Track, places: Places) -> None:
     times = {e: time for e in track.entries if e.run in places and (time := time_of(e))}
-    for group in timed_alike(track):
+    for group, color in zip(timed_alike(track), cycle(PALETTE)):
         if shown := {places[entry.run]: times[entry] for entry in group if entry in times}:
-            _draw_line(ax, shown)
+            _draw_line(ax, shown, color)
     for entry, time in times.items():
         if entry.method.disturbed:
-            ax.plot(places[entry.run], time.value, "o", color=_BLUE, ms=3, mfc="white", mew=0.7)
+            ax.plot(places[entry.run], time.value, "o", color="grey", ms=3, mfc="white", mew=0.7)
     _draw_losses(ax, history.losses_in(track, "", TIME), places)
     ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
     ax.set_title("Seconds per image ↓")
 
 
-def _draw_line(ax: Axes, estimates: Mapping[int, Estimate]) -> None:
+def _draw_line(ax: Axes, estimates: Mapping[int, Estimate], color: str) -> None:
     places = list(estimates)
     value, low, high = np.array(list(estimates.values())).T
     # One run alone gets a narrow band, which would otherwise have no width.
     across = places if len(places) > 1 else [places[0] - 0.2, places[0] + 0.2]
     low, high = (np.broadcast_to(end, len(across)) for end in (low, high))
-    ax.fill_between(across, low, high, color=_BLUE, alpha=0.12, linewidth=0)
-    ax.plot(places, value, "o-", color=_BLUE, linewidth=0.9, markersize=2.5)
+    ax.fill_between(across, low, high, color=color, alpha=0.12, linewidth=0)
+    ax.plot(places, value, "o-", color=color, linewidth=0.9, markersize=2.5)
 
 
 def _draw_losses(ax: Axes, losses: Mapping[str, Loss], places: Places) -> None:
     for loss in losses.values():
         if loss.since in places and loss.run in places:
             across, values = [places[loss.since], places[loss.run]], [loss.before, loss.after]
-            ax.plot(across, values, "X--", color=_RED, linewidth=0.9, ms=6, mew=0, markevery=[1])
+            ax.plot(
+                across,
+                values,
+                "X--",
+                color=COLOURS["red"],
+                linewidth=0.9,
+                ms=6,
+                mew=0,
+                markevery=[1],
+            )
 
 
 def _name_runs(ax: Axes, runs: list[str]) -> None:
