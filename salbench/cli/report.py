@@ -47,7 +47,9 @@ def report(arguments: argparse.Namespace) -> int:
             for problem in View.of(results, settings).unmatched():
                 if problem not in tolerated:
                     raise InputError(f"{arguments.config}: report: {arguments.out} has {problem}")
-        written = render(results, settings, cores=all_cores(), overwrite=arguments.overwrite)
+        written = render(
+            results, settings, cores=all_cores(), overwrite=arguments.overwrite, say=print
+        )
     for remark in View.of(results, settings).remarks():
         print(remark)
     print(f"Wrote {len(written)} files. Open {arguments.out / 'report.html'}")

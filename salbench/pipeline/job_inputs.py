@@ -173,6 +173,7 @@ class CostInputs:
 @dataclass(frozen=True)
 class ReportInputs:
     users_files: list[PinnedFile]
+    received_pictures: list[PinnedFile]
 
 
 def inputs_of(plan: Plan, job: Job) -> Any:
@@ -377,5 +378,7 @@ _INPUTS: dict[Stage, Callable[[Plan, Job], Any]] = {
     "bias": _bias,
     "stages": _stages,
     "collect": lambda plan, job: plan,  # the results describe the whole run
-    "report": lambda plan, job: ReportInputs(plan.report_files),
+    "report": lambda plan, job: ReportInputs(
+        plan.report_files, [each.pictures for each in plan.received]
+    ),
 }

@@ -1,5 +1,7 @@
 """How the received results of a plan join its own."""
 
+from salbench.cache.files import write_bytes
+from salbench.cache.store import Store
 from salbench.evaluation.densities.names import FIT, REFERENCES
 from salbench.evaluation.request import EXPLAINED, LIKELIHOOD
 from salbench.metrics.scores import Statistics
@@ -67,7 +69,15 @@ def join_all(plan: Plan, run: Collected, joinings: list[Joining]) -> None:
             ours = terms_of(run.record.datasets[name], run.record.format)
             refuse_other_terms(name, ours, plan.datasets[name].facts.corrections, joining)
         join(run, joining)
+        _copy_stages(plan, run, joining.received)
     conclude(run, joinings, _order_of_methods(plan, joinings), plan.repeats)
+
+
+def _copy_stages(plan: Plan, run: Collected, received: Received) -> None:
+    """Bring along the pictures of the received methods' inner workings."""
+    for file in sorted((received.folder / "stages").glob("*.npz")):
+        if file.stem in run.record.methods and not plan.uses(file.stem):
+            write_bytes(Store(plan.config.out).results / "stages" / file.name, file.read_bytes())
 
 
 def _order_of_methods(plan: Plan, joinings: list[Joining]) -> list[str]:

@@ -62,6 +62,7 @@ class PinnedResults(Frozen):
     folder: Path  # the one with `run.json`
     place: int  # among `Plan.choices`
     files: list[PinnedFile]
+    pictures: PinnedFile
 
 
 class GroundTruth:
@@ -166,6 +167,7 @@ class PlannedDataset(Frozen):
             images=self.names,
             full_size=files.full_size,
             synthetic=files.synthetic,
+            has_void=files.options.void is not None,
             by_sequence=request.by_sequence,
             units=request.units,
             ig_baseline=request.ig_baseline,

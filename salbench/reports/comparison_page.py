@@ -11,6 +11,7 @@ from salbench.reports.images import VOID_NOTE
 from salbench.reports.page.gallery import MOST_BYTES, fixation_list, score_text
 from salbench.reports.page.templating import fill
 from salbench.reports.page.thumbnails import Thumbnails, thumbnails
+from salbench.reports.picture_source import fixation_dots
 from salbench.runs.results import Cell, Results
 
 IMAGES_EACH_WAY = 6
@@ -89,7 +90,14 @@ def _galleries(
         }[old != "–", now != "–"]
         kind = source.record.datasets[dataset].kind
         sides = f"{label} {old}", f"{label} {now}"
-        return Card(image, kind, caption, *sides, small, fixation_list(source, dataset, image))
+        return Card(
+            image,
+            kind,
+            caption,
+            *sides,
+            small,
+            fixation_list(fixation_dots(source, dataset, image)),
+        )
 
     return {
         f"Largest {word} in {label}": [
@@ -116,7 +124,7 @@ def _thumbnails(
         run.scored_map(dataset, method, image, truth) if run else None
         for run, method in zip(runs, (change.base_method, change.new_method), strict=True)
     ]
-    return thumbnails(photo, truth, maps, most_bytes=most_bytes)
+    return thumbnails(photo, truth, maps, most_bytes=most_bytes).addresses()
 
 
 def _own_scores(change: MethodChange, metric: MetricChange, runs: Runs) -> np.ndarray:

@@ -64,6 +64,11 @@ def notes(view: View, datasets: Sequence[str], count: int) -> list[str]:
         if lacking:
             labels = ", ".join(map(view.label, lacking))
             sentences.append(f"Grey: no maps of {labels} for {view.dataset_label(name)}.")
+        if unpictured := [
+            m for m in view.methods(name) if not view.pictures.came_with_pictures(name, m)
+        ]:
+            labels = ", ".join(map(view.label, unpictured))
+            sentences.append(f"The stored results of {labels} have no pictures.")
         sentences.append(images.void_note(view, name))
     sentences.append(view.pictured_note(methods_of(view, datasets)))
     return list(dict.fromkeys(sentences))

@@ -5,9 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from salbench.cache.locks import locked
+from salbench.cache.store import Store
+from salbench.reports import images
 from salbench.reports.figures.finished import Finished
+from salbench.reports.last_report import PAGE
 from salbench.reports.page.gallery import Gallery
 from salbench.reports.page.page import page
+from salbench.reports.picture_source import Usage
+from salbench.reports.redrawing import Redraw
 from salbench.reports.scorecard.card import Scorecard
 from salbench.reports.tables.files import table_files
 from salbench.reports.tables.scores import tables_by_section
@@ -22,34 +28,40 @@ _MOST_WORKERS = 8
 
 
 def render(
-    results: Results,
+    results: Results | View,
     settings: ReportSettings | None = None,
     *,
     cores: int = 1,
     overwrite: bool = False,
+    say: Callable[[str], None] = lambda remark: None,
 ) -> list[Path]:
     """Write the report into `results.folder`, in place of the last one, and return its files.
 
-    A file there that salbench did not write is replaced only with `overwrite`.
+    A file there that salbench did not write is replaced only with `overwrite`. `say` is told
+    of the figures that are not drawn anew, because their pictures have gone.
     """
     view = View.of(results, settings)
     with one_thread():
         scorecard, sections, gallery = Scorecard.of(view), tables_by_section(view), Gallery.of(view)
         tables = [*(table for section in sections.values() for table in section), *scorecard.tables]
-        drawings = _drawings(view)
+        drawings, spares = _drawings(view), _spare_pictures(view)
         tasks: list[Callable[[], Any]] = [
-            partial(table_files, view, tables),
             *drawings,
+            *spares,
+            partial(table_files, view, tables),
             *(partial(gallery.pictures, view, subject) for subject in gallery.subjects),
         ]
         # Workers get the tasks once, so that the results are not sent along with each.
-        files, *done = in_order(
-            partial(_run, tasks),
+        done = in_order(
+            partial(_run, view, tasks),
             range(len(tasks)),
             min(cores, _MOST_WORKERS),
             preload="salbench.metrics.preloading",
         )
-    figures, pictures = done[: len(drawings)], done[len(drawings) :]
+    (files, _), *of_gallery = done[len(drawings) + len(spares) :]
+    redraw = Redraw(view, say)
+    chosen = (redraw.better_figure(figure, usage) for figure, usage in done[: len(drawings)])
+    figures = [figure for figure in chosen if figure]
 
     captions = {f"tables/{t.name}": _caption(t.title, *t.notes, t.key) for t in tables}
     for figure in figures:
@@ -59,10 +71,14 @@ def render(
     if scorecard.papers:
         files["tables/scorecard.md"] = scorecard.markdown().encode()
         captions["tables/scorecard"] = "The papers' numbers and claims beside this run's."
-    files["report.html"] = page(view, scorecard, sections, figures, gallery, pictures).encode()
-    paper = view.published.paper
-    inputs = [*view.settings.files, *(paper.files if paper else [])]
-    return publish(results.folder, files, captions, overwrite=overwrite, inputs=inputs)
+    pictures = [each for each, _ in of_gallery]
+    new_page = page(view, scorecard, sections, figures, gallery, pictures).encode()
+    files[PAGE] = redraw.better_page(new_page, [usage for _, usage in of_gallery])
+    inputs = [*view.settings.files, *(view.published.files if view.published else [])]
+    with locked(Store(view.results.folder).home):
+        written = publish(view.results.folder, files, captions, overwrite=overwrite, inputs=inputs)
+        redraw.store(usage for _, usage in done)
+    return written
 
 
 def _drawings(view: View) -> list[Callable[[], Finished]]:
@@ -74,8 +90,26 @@ def _drawings(view: View) -> list[Callable[[], Finished]]:
     return [partial(finish, view, recipe) for recipe in recipes(view)]
 
 
-def _run(tasks: list[Callable[[], Any]], index: int) -> Any:
-    return tasks[index]()
+def _spare_pictures(view: View) -> list[Callable[[], Any]]:
+    """Return tasks that make pictures only to be stored, for the grids of combined results."""
+
+    datasets = view.record.uncorrupted if view.settings.formats else ()
+    return [
+        partial(_make_pictures, view, dataset, image)
+        for dataset in datasets
+        if view.methods(dataset)
+        for image in images.spare_samples(view, dataset)
+    ]
+
+
+def _make_pictures(view: View, dataset: str, image: str) -> None:
+    view.pictures.maps_and_truth(dataset, image, view.methods(dataset))
+    view.pictures.photo(dataset, image)
+    view.pictures.dots(dataset, image)
+
+
+def _run(view: View, tasks: list[Callable[[], Any]], index: int) -> tuple[Any, Usage]:
+    return tasks[index](), view.pictures.take_usage()
 
 
 def _caption(title: str, *sentences: str) -> str:

@@ -1,6 +1,5 @@
 """The tables that a user adds to a report: scores from papers, and attributes of images."""
 
-import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from salbench.evaluation.published.labels import candidates
 from salbench.evaluation.published.matching import as_fractions
 from salbench.evaluation.published.paper import Paper, read_paper
 from salbench.evaluation.published.table import read_cell
+from salbench.frozen import Frozen
 from salbench.metrics.catalogue import METRICS
 from salbench.runs.record import ReportSettings, RunRecord
 
@@ -52,27 +52,40 @@ class Attributes:
     remarks: list[str] = field(default_factory=list)
 
 
-class CurrentPaper(NamedTuple):
-    paper: Paper | None
-    remarks: list[str]
+class StoredFiles(Frozen):
+    """The content of a user's files, by each file's name. Results keep it for other machines."""
+
+    quoted: dict[str, tuple[list[QuotedScore], list[str]]] = {}  # with the unused columns
+    groups: dict[str, list[Row]] = {}
+
+    def updated(self, settings: ReportSettings) -> "StoredFiles":
+        """Read the files that the settings name. One that has gone keeps its stored content."""
+        quoted, groups = dict(self.quoted), dict(self.groups)
+        if (path := settings.table.quoted) and (path.exists() or path.name not in quoted):
+            quoted[path.name] = _quoted_scores(path)
+        if (path := settings.groups.file) and (path.exists() or path.name not in groups):
+            groups[path.name] = _read(path, "image")
+        return StoredFiles(quoted=quoted, groups=groups)
+
+    def named_by(self, *settings: ReportSettings) -> "StoredFiles":
+        """Return only the files that any of these settings name."""
+        names = {path.name for each in settings for path in each.files}
+        return StoredFiles(
+            quoted={name: each for name, each in self.quoted.items() if name in names},
+            groups={name: each for name, each in self.groups.items() if name in names},
+        )
 
 
 def check(settings: ReportSettings) -> None:
     """Refuse a file that is missing or malformed, before any work is spent."""
-    if settings.table.quoted:
-        _quoted_scores(settings.table.quoted)
-    if settings.groups.file:
-        _read(settings.groups.file, "image")
+    StoredFiles().updated(settings)
 
 
-def quoted(settings: ReportSettings, record: RunRecord) -> Quoted:
-    """The quoted scores on the run's data sets. A file that cannot be read gives a remark."""
+def quoted(settings: ReportSettings, record: RunRecord, files: StoredFiles) -> Quoted:
+    """Return the quoted scores on the run's data sets."""
     if not (path := settings.table.quoted):
         return Quoted()
-    try:
-        scores, unused_columns = _quoted_scores(path)
-    except InputError as error:
-        return Quoted(remarks=[_left_out("The quoted rows", error, path)])
+    scores, unused_columns = files.quoted[path.name]
     found, datasets = Quoted(), _datasets_by_spelling(settings, record)
     for score in scores:
         if dataset := datasets.get(_dataset_key(score.dataset)):
@@ -89,25 +102,19 @@ def quoted(settings: ReportSettings, record: RunRecord) -> Quoted:
     return found
 
 
-def published(record: RunRecord) -> CurrentPaper:
-    """The paper of `--published` as its files are now, or else as it was stored with the run."""
+def published(record: RunRecord) -> Paper | None:
+    """Return the paper of `--published` as its files are now, or else as the run stored it."""
     stored = record.published
-    if stored is None or not stored.files[0].exists():
-        return CurrentPaper(stored, [])
-    try:
-        return CurrentPaper(read_paper(stored.files[0]), [])
-    except InputError as error:
-        return CurrentPaper(None, [_left_out("The published scores", error, stored.files[0])])
+    if stored is None or not all(file.exists() for file in stored.files):
+        return stored
+    return read_paper(stored.files[0])
 
 
-def attributes(settings: ReportSettings, record: RunRecord) -> Attributes:
-    """An image on several lines is in several groups. An unreadable file gives a remark."""
+def attributes(settings: ReportSettings, record: RunRecord, files: StoredFiles) -> Attributes:
+    """Return the groups of the user's file. An image on several lines is in several groups."""
     if not (path := settings.groups.file):
         return Attributes()
-    try:
-        rows = _read(path, "image")
-    except InputError as error:
-        return Attributes(remarks=[_left_out("The scores by attribute", error, path)])
+    rows = files.groups[path.name]
     datasets = _datasets_by_spelling(settings, record)
     written = [cells["image"] for _, cells in rows]
     indices = {name: _indices(written, dataset.images) for name, dataset in record.datasets.items()}
@@ -210,11 +217,6 @@ def _read(path: Path, *required: str) -> list[Row]:
             raise InputError(f"{path}, line {line} has no {lacking[0]}")
         rows.append((line, named))
     return rows
-
-
-def _left_out(what: str, error: InputError, path: Path) -> str:
-    # A report is passed on, so it holds no path of this machine.
-    return f"{what} are left out: {str(error).replace(f'{path.parent}{os.sep}', '')}."
 
 
 def _datasets_by_spelling(settings: ReportSettings, record: RunRecord) -> dict[str, str]:

@@ -12,6 +12,7 @@ import numpy as np
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN
+from salbench.evaluation.published.paper import Paper
 from salbench.evaluation.scanpaths.names import BLUNT, CHANCE, SACCADES, blunt_remarks
 from salbench.evaluation.units import count_subfolders
 from salbench.metrics.catalogue import METRICS
@@ -19,6 +20,8 @@ from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.objects.protocols import size_invariance_remarks
 from salbench.reports import user_files
 from salbench.reports.labels import Label
+from salbench.reports.last_report import LastReport
+from salbench.reports.picture_source import Pictures
 from salbench.reports.unmatched import unmatched
 from salbench.runs.estimates import Estimate, means_of
 from salbench.runs.frames import papers_of, tuning_note
@@ -169,6 +172,11 @@ class View:
         stored = {name: None for cell in cells for name in self.results.per_image.get(cell, {})}
         first = [name for name in HEADLINES[self.record.datasets[dataset].kind] if name in stored]
         return list(dict.fromkeys([*first, *stored]))
+
+    def shared_metrics(self, dataset: str, methods: Iterable[str]) -> list[str]:
+        """Return those of `metrics` that all these methods have. Received ones may lack some."""
+        scores = [self.results.per_image.get(self.cell(dataset, method)) for method in methods]
+        return [m for m in self.metrics(dataset) if all(m in each for each in scores if each)]
 
     def leading_metrics(self, dataset: str) -> list[str]:
         """Return the metrics that the user chose for the main table, or else the first two."""
@@ -452,20 +460,36 @@ class View:
         ]
 
     @cached_property
-    def quoted(self) -> user_files.Quoted:
-        return user_files.quoted(self.settings, self.record)
+    def last_report(self) -> LastReport:
+        return LastReport.of(self.results)
 
     @cached_property
-    def published(self) -> user_files.CurrentPaper:
+    def pictures(self) -> Pictures:
+        last = self.last_report
+        return Pictures(
+            self.results, without_photos=last.without_photos and last.shows(self.results)
+        )
+
+    @cached_property
+    def users_files(self) -> user_files.StoredFiles:
+        """What the user's files hold now, or else what they held for the last report."""
+        return self.last_report.users_files.updated(self.settings)
+
+    @cached_property
+    def quoted(self) -> user_files.Quoted:
+        return user_files.quoted(self.settings, self.record, self.users_files)
+
+    @cached_property
+    def published(self) -> Paper | None:
         return user_files.published(self.record)
 
     @cached_property
     def attributes(self) -> user_files.Attributes:
-        return user_files.attributes(self.settings, self.record)
+        return user_files.attributes(self.settings, self.record, self.users_files)
 
     def remarks(self) -> list[str]:
         """What the report could not take from the user's files."""
-        return [*self.published.remarks, *self.quoted.remarks, *self.attributes.remarks]
+        return [*self.quoted.remarks, *self.attributes.remarks]
 
     def unmatched(self) -> list[str]:
         """Settings that name something which the run does not have."""

@@ -49,6 +49,7 @@ class DatasetRecord(Frozen):
     images: list[str]  # names, in the order of every per-image array
     full_size: int  # the number of images in the whole data set
     synthetic: bool = False
+    has_void: bool = False  # its masks were read with a value for void pixels
     note: str = ""  # a caveat that belongs beside its scores
     images_digest: str
     truth_digest: str

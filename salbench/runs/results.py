@@ -12,6 +12,7 @@ from salbench.cache.store import Store
 from salbench.datasets.activation import Reading
 from salbench.datasets.clips import frames_by_sequence
 from salbench.errors import InputError, public_call
+from salbench.evaluation.request import has_points
 from salbench.runs import frames, stored
 from salbench.runs.estimates import Arrays
 from salbench.runs.originals import Originals, picture_of_map, read_originals
@@ -156,8 +157,16 @@ class Results(RunScores):
 
     def has_void(self, dataset: str) -> bool:
         """Return whether the data set's masks were read with a value for void pixels."""
-        originals = self._originals.get(dataset)
-        return originals is not None and originals.files.options.void is not None
+        if originals := self._originals.get(dataset):  # formats 1 and 2 say it only there
+            return originals.files.options.void is not None
+        return self.record.datasets[dataset].has_void
+
+    def has_points(self, dataset: str) -> bool:
+        """Return whether the ground truth is fixated points, and not only masks or densities."""
+        if originals := self._originals.get(dataset):
+            return has_points(originals.files)
+        decoded = self.record.datasets[dataset].decoded
+        return bool(decoded and decoded.all_fixations)
 
     def fixations(self, dataset: str, image: str) -> np.ndarray | None:
         """Return the fixations as (n, 2) fractions of the sides, or None as for `photo`."""

@@ -146,8 +146,8 @@ def test_after_any_edit_a_rerun_and_a_redrawn_report_equal_a_fresh_run():
 
     table = Path("table.csv").read_text()
     Path("table.csv").write_text("damaged")
-    assert "published scores are left out" in printed_by("report out")
-    assert not Path("out/tables/scorecard.md").exists()
+    assert main(["report", "out"]) == 2
+    assert Path("out/tables/scorecard.md").read_text() == cards[-1]
     Path("table.csv").write_text(table)
     assert card_of_a_run("out") == cards[-1]
 

@@ -23,7 +23,7 @@ class MadeUpResults(Results):
     exhibits: dict = field(default_factory=dict)
 
     def photo(self, dataset, image):
-        return np.full((30, 40, 3), (200, 120, 40), np.uint8)
+        return np.full((30, 40, 3), (200, 119, 40), np.uint8)  # which a JPEG keeps exactly
 
     def scored_truth(self, dataset, image, protocol=None):
         record = self.record.datasets[dataset]
@@ -33,6 +33,9 @@ class MadeUpResults(Results):
 
     def fixations(self, dataset, image):
         return np.array([[0.25, 0.5], [0.8, 0.2]])
+
+    def has_points(self, dataset):
+        return self.record.datasets[dataset].kind == "fixations"
 
     def lost_bits(self, dataset, method):
         return dict.fromkeys(self.record.datasets[dataset].images, np.eye(6, 8, dtype=np.int8))

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
+from salbench.errors import InputError
 from salbench.metrics.statistics import interval
 from salbench.reports.figures import plots
 from salbench.reports.groups import groupings
@@ -39,7 +42,9 @@ def test_images_are_divided_by_size_objects_and_folder(make_results, tmp_path):
 @given(shares=st.lists(st.floats(0, 1), min_size=1, max_size=9))
 def test_every_image_has_one_size(make_results, shares):
     facts = {"sod": {"object_share": np.array(shares)}}
-    results = make_results(None, {"sod": ["a"]}, images=len(shares), maps=False, attributes=facts)
+    results = make_results(
+        Path("unused"), {"sod": ["a"]}, images=len(shares), maps=False, attributes=facts
+    )
     groups = divided(results, by=["size"])["size"].values()
     assert sorted(index for group in groups for index in group) == list(range(len(shares)))
 
@@ -58,8 +63,8 @@ def test_a_file_gives_any_attributes(make_results, tmp_path):
     quartiles = divided(results, file=path)["depth"]
     assert list(quartiles.values()) == np.arange(20).reshape(4, 5).tolist()
     path.unlink()
-    assert divided(results, file=path) == {}
-    assert "groups.csv" in View.of(results, ReportSettings(groups={"file": path})).remarks()[0]
+    with pytest.raises(InputError, match=r"cannot read .*groups\.csv"):
+        divided(results, file=path)
 
 
 def test_a_name_in_two_data_sets_is_not_guessed(make_results, tmp_path):

@@ -157,15 +157,14 @@ def test_quoted_rows_stand_apart_and_change_no_mark(results, tmp_path, content):
         ("method,dataset,mae\na,sod,0.1\na,SOD,0.2", "line 2 gives another mae"),
     ],
 )
-def test_a_bad_file_is_refused_at_first_and_later_remarked_on(results, tmp_path, content, named):
+def test_a_bad_file_is_refused_at_first_and_never_enters_a_table(results, tmp_path, content, named):
     path = tmp_path / "q.csv"
     if content is not None:
         path.write_text(content)
     with pytest.raises(InputError, match=named):
         user_files.check(ReportSettings(table={"quoted": path}))
-    table = main(results, quoted=path)
-    assert len(table.rows) == 4 and "quoted rows are left out" in table.notes[-1]
-    assert "q.csv" in table.notes[-1] and str(tmp_path) not in table.notes[-1]
+    with pytest.raises(InputError, match=named):
+        main(results, quoted=path)
 
 
 def test_each_kind_of_data_has_its_own_main_table(make_results, tmp_path):

@@ -110,7 +110,7 @@ def test_pictures_that_compress_badly_shrink_to_their_share():
     def size(small):
         return sum(map(len, [small.photo, small.truth, *small.maps[:2], *small.errors[:2]]))
 
-    assert size(tight) <= 30_000 * 4 / 3 + 200 < size(free)
+    assert size(tight) <= 30_000 < size(free)
     assert tight.maps[2] is None and tight.errors[2] is None
 
 

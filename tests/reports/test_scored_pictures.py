@@ -17,7 +17,7 @@ from scipy.stats import rankdata
 
 import salbench
 from salbench.metrics import PROTOCOLS, Fixations, Mask, ModelDensity, measure
-from salbench.reports import images
+from salbench.reports import bitmaps, images
 from salbench.reports.figures import pictures
 from salbench.reports.page.thumbnails import thumbnails
 from salbench.reports.render import render
@@ -153,7 +153,7 @@ def test_an_overlays_mean_error_is_the_mae(protocol, seed, style, shape, mask, h
     grey = a_mask(rng, mask, has_void=has_void)
     truth, values = Mask(grey, grey == VOID, full_scale=255), a_map(rng, style, shape)
     scored = ScoredMap(values, ScoredTruth(truth, PROTOCOLS[protocol]))
-    small = thumbnails(None, scored.against, [scored], most_bytes=room)
+    small = thumbnails(None, scored.against, [scored], most_bytes=room).addresses()
     mae = measure(values, truth, protocol, ["mae"])["mae"]
     assert mean_error(small.errors[0]) == pytest.approx(mae, abs=ONE_LEVEL)
     assert scored.grey.shape == SHAPE
@@ -257,7 +257,12 @@ def out(finished, tmp_path):
 
 
 def shown_when_redrawn(out, *, without=()):
-    """Draw the report again while some folders are away, and return the methods that it shows."""
+    """Draw the report again while some folders are away, and return the methods that it shows.
+
+    The stored pictures are removed first, so that it must make them from what is left.
+    """
+    for name in ("results/pictures.zip", "report.html"):
+        (out / name).unlink()
     with contextlib.ExitStack() as stack:
         for folder in without:
             away = folder.rename(f"{folder}-away")
@@ -326,7 +331,7 @@ def test_a_grid_shows_the_scored_map_and_mask_and_marks_void(tmp_path):
     for tile in np.array_split(paper, 2):
         height, width = tile.shape[:2]
         assert width / height == pytest.approx(64 / 48, abs=0.05)
-        assert tuple(tile[height // 8, width // 2]) == images.VOID_COLOUR
+        assert tuple(tile[height // 8, width // 2]) == bitmaps.VOID_COLOUR
         assert list(tile[height // 2, [width // 4, -width // 4], 0]) == [0, 255]
     assert images.VOID_NOTE in (results.folder / "figures/maps-shapes.tex").read_text()
     assert set(np.unique(results.truth_picture("shapes", "a"))) == {0, 255}

@@ -20,6 +20,7 @@ from salbench.pipeline.config import Config
 from salbench.pipeline.joinings import joining_of
 from salbench.pipeline.plan import PinnedFile, PinnedResults, Plan, PlannedDataset
 from salbench.prediction.choice import Kind, check_name
+from salbench.runs import stored_pictures
 from salbench.runs.combining import refuse_other_terms
 from salbench.runs.received import FILES, Received
 from salbench.runs.record import FORMAT_VERSION
@@ -133,11 +134,18 @@ def with_received_metrics(
 
 
 def pin_results(given: Sequence[GivenResults], digest_of: DigestCache) -> list[PinnedResults]:
-    pinned = []
-    for received, _, place in given:
-        files = [PinnedFile(str(f), digest_of(f)) for f in map(received.folder.joinpath, FILES)]
-        pinned.append(PinnedResults(folder=received.folder, place=place, files=files))
-    return pinned
+    def pin(file: Path) -> PinnedFile:
+        return PinnedFile(str(file), digest_of(file))
+
+    return [
+        PinnedResults(
+            folder=received.folder,
+            place=place,
+            files=[pin(received.folder / name) for name in FILES],
+            pictures=pin(received.folder / stored_pictures.FILE),
+        )
+        for received, _, place in given
+    ]
 
 
 def check_terms(plan: Plan, given: Sequence[GivenResults]) -> None:

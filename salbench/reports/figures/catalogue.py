@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib.style
 
 from salbench.algorithms.catalogue import FLOOR
-from salbench.reports import grid, images
+from salbench.reports import bitmaps, grid, images
 from salbench.reports.costs import MEASURES
 from salbench.reports.figures import cost_plots, gaze, layouts, limits, plots
 from salbench.reports.figures.finished import Finished
@@ -32,7 +32,6 @@ _EXHIBITS = {
     "qian2013": ("dictionaries", "The two dictionaries of qian2013"),
     "zhai2021": ("stages", "The stages of zhai2021"),
 }
-_PAGE_PIXELS = 1200
 _MOST_GROUPS = 40  # more are only tabled
 
 
@@ -54,7 +53,7 @@ def recipes(view: View) -> Iterator[FigureRecipe]:
         yield FigureRecipe("maps", "Sample maps", ("main",), layouts.map_grid, tuple(joined))
     for dataset in view.datasets():
         yield from _dataset_recipes(view, dataset)
-    if datasets := [name for name in view.datasets("objects") if "mae" in view.metrics(name)]:
+    if datasets := [name for name in view.datasets("objects") if view.methods_with(name, ["mae"])]:
         yield FigureRecipe(
             "mae", "Mean absolute error", ("overview",), layouts.mae_bars, (datasets,)
         )
@@ -63,11 +62,13 @@ def recipes(view: View) -> Iterator[FigureRecipe]:
             yield FigureRecipe(name, title, ("stages",), layouts.exhibit, (method,))
     yield from _robustness_recipes(view)
     for ablation in ablations(view):
-        if ablation.base in view.scored(ablation.dataset) and len(ablation.variants) > 1:
+        has_base = ablation.base in view.scored(ablation.dataset)
+        metrics = view.shared_metrics(ablation.dataset, [ablation.base, *ablation.variants])
+        if has_base and metrics and len(ablation.variants) > 1:
             name = view.stem("ablation", ablation.base, ablation.dataset)
             title = f"Ablations of {view.label(ablation.base)}"
             yield FigureRecipe(name, title, ("variants",), layouts.ablation, (ablation,))
-    for sweep in sweeps(view):
+    for sweep in (each for each in sweeps(view) if view.shared_metrics(each.dataset, each.points)):
         title = f"{base_label(view, sweep.base)} by {' and '.join(sweep.parameters)}"
         name = view.stem("sweep", sweep.name, sweep.dataset)
         yield FigureRecipe(name, title, ("variants",), layouts.sweep, (sweep,))
@@ -136,9 +137,7 @@ def finish(view: View, recipe: FigureRecipe) -> Finished:
         if "png" in formats:
             files["png"] = png(pixels)
         if paper.has_pictures:
-            width = min(_PAGE_PIXELS, pixels.shape[1])
-            small = images.resized(pixels, pixels.shape[0] * width // pixels.shape[1], width)
-            preview = ("image/jpeg", images.jpeg(small, 78))
+            preview = ("image/jpeg", bitmaps.preview(pixels))
         else:
             preview = ("image/svg+xml", files.get("svg") or paper.vector("svg"))
     header = list(dict.fromkeys(key for row in rows for key in row))

@@ -77,8 +77,14 @@ def figures_wanted(view: View, dataset: str) -> dict[str, str]:
     return {
         cost: f"Accuracy against {MEASURES[cost].noun if cost in MEASURES else cost}"
         for cost in costs
-        if plotted(view, dataset, cost)
+        if plotted(view, dataset, cost) and metrics_against(view, dataset, cost)
     }
+
+
+def metrics_against(view: View, dataset: str, cost: str) -> list[str]:
+    """Return the leading metrics, or others if some plotted method has none of those."""
+    shared = view.shared_metrics(dataset, plotted(view, dataset, cost))
+    return [metric for metric in view.leading_metrics(dataset) if metric in shared] or shared
 
 
 def plotted(view: View, dataset: str, cost: str) -> dict[str, Amount]:

@@ -15,7 +15,7 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN, REFERENCES
-from salbench.reports import images
+from salbench.reports import bitmaps, images
 from salbench.reports.figures import pictures
 from salbench.reports.figures.drawing import Rows, Source, data_row, finish, name_ticks, whiskers
 from salbench.reports.figures.layouts import Drawn, paper_figure_for
@@ -36,9 +36,8 @@ def recipes(view: View, dataset: str) -> Iterator[tuple[str, str, Callable[..., 
     record = view.record.datasets[dataset]
     if record.kind != "fixations":
         return
-    first = record.images[0]
-    has_points = images.fixation_dots(view.results, dataset, first) is not None
-    if _heated(view, dataset) and has_points and _photo(view, dataset, first) is not None:
+    has_points = view.results.has_points(dataset)
+    if _heated(view, dataset) and has_points and view.pictures.has_photos(dataset):
         yield "heat", "Heat maps and fixations", _heat_layout, (dataset,)
     if "ig_explained" in view.metrics(dataset) and (rivals := _rivals(view, dataset)):
         yield "scale", "From the centre bias to the observers", _scale_layout, (dataset,)
@@ -62,7 +61,7 @@ def heat_maps(
     methods, (names, _) = _heated(view, dataset), images.samples(view, dataset, count)
     strips: list[list[pictures.Picture]] = []
     for name in names:
-        maps = images.maps_and_truth(view, dataset, name, methods)
+        maps = view.pictures.maps_and_truth(dataset, name, methods)
         strips.append(_heat_strip(view, dataset, name, maps))
     labels = [
         "Fixations",
@@ -96,7 +95,7 @@ def losses(
     names = [view.record.datasets[dataset].images[index] for index in worst]
     strips: list[list[pictures.Picture]] = []
     for name in names:
-        *maps, _ = images.maps_and_truth(view, dataset, name, [HUMAN, method])
+        *maps, _ = view.pictures.maps_and_truth(dataset, name, [HUMAN, method])
         bits = _tinted(_photo(view, dataset, name), kept[name].astype(float))
         strips.append([*_heat_strip(view, dataset, name, maps), bits])
     labels = [
@@ -203,9 +202,7 @@ def _scale_layout(view: View, dataset: str) -> Drawn:
 
 def _rivals(view: View, dataset: str) -> list[str]:
     """The methods between the ends. One stands for its fitted form too."""
-    if "ig_explained" not in view.metrics(dataset):
-        return []
-    having = view.methods(dataset, "ig_explained")
+    having = view.methods_with(dataset, ["ig_explained"])
     fitted = {method + FIT for method in having}
     return [method for method in having if method not in REFERENCES and method not in fitted]
 
@@ -223,11 +220,11 @@ def _heated(view: View, dataset: str) -> list[str]:
 
 def _photo(view: View, dataset: str, image: str) -> pictures.Picture:
     """Return the photograph at the size of a tile."""
-    photo = view.results.photo(dataset, image)
+    photo = view.pictures.photo(dataset, image)
     if photo is None:
         return None
     height, width = (round(side * _TILE / max(photo.shape[:2])) for side in photo.shape[:2])
-    return images.resized(photo, height, width)
+    return bitmaps.resized(photo, height, width)
 
 
 def _heat_strip(
@@ -238,13 +235,13 @@ def _heat_strip(
     if photo is None:
         return [None, *maps]
     # The dots stay off the maps, because they gather on a good map's peaks and would hide them.
-    dotted = _with_dots(photo, images.fixation_dots(view.results, dataset, image))
+    dotted = _with_dots(photo, view.pictures.dots(dataset, image))
     return [dotted, *(None if each is None else _heat_map(photo, each) for each in maps)]
 
 
 def _heat_map(photo: np.ndarray, saliency: np.ndarray) -> np.ndarray:
-    small = images.resized(saliency, *photo.shape[:2])
-    levels = images.as_8_bits(small / max(small.max(), 1))
+    small = bitmaps.resized(saliency, *photo.shape[:2])
+    levels = bitmaps.as_8_bits(small / max(small.max(), 1))
     colors = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
     return _blended(_grey(photo) * 0.75, colors, 0.25 + 0.6 * np.sqrt(levels / 255))
 
@@ -282,13 +279,13 @@ def _colour_bar(ax: Axes, colours: np.ndarray, labels: list[str], *, left: float
 
 def _tinted(photo: np.ndarray | None, bits: np.ndarray) -> np.ndarray:
     paper = np.full((*bits.shape, 3), 255.0) if photo is None else 140 + 0.45 * _grey(photo)
-    small = images.resized(bits, *paper.shape[:2])
+    small = bitmaps.resized(bits, *paper.shape[:2])
     strength = np.sqrt(np.abs(small) / (np.abs(small).max() or 1))
     return _blended(paper, np.where(small[..., None] > 0, _LOST, _GAINED), 0.95 * strength)
 
 
 def _grey(photo: np.ndarray) -> np.ndarray:
-    return images.as_rgb(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY))
+    return bitmaps.as_rgb(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY))
 
 
 def _blended(below: np.ndarray, above: np.ndarray, opacity: np.ndarray) -> np.ndarray:

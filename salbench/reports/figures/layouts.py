@@ -148,7 +148,7 @@ def accuracy_against_cost(view: View, dataset: str, cost: str) -> Drawn:
         reason = "Timed in another way" if cost == TIME else "Without this number"
         notes.append(f"{reason}, and so left out: {', '.join(left_out)}.")
     paper = paper_figure_for(view, [dataset], methods, *notes)
-    metrics = view.leading_metrics(dataset)[: 1 if paper.single else 2]
+    metrics = cost_plots.metrics_against(view, dataset, cost)[: 1 if paper.single else 2]
     axes = paper.panels(1, len(metrics))
     rows = []
     for ax, metric in zip(axes, metrics, strict=True):
@@ -164,7 +164,7 @@ def ablation(view: View, ablation: Ablation) -> Drawn:
     note = f"Mean paired differences from {view.label(base)}. {_INTERVALS}"
     caveats = view.single_trainings((variant, base) for variant in variants)
     paper = paper_figure_for(view, [dataset], [base, *variants], note, *caveats)
-    metrics = view.metrics(dataset)[: 1 if paper.single else 2]
+    metrics = view.shared_metrics(dataset, [base, *variants])[: 1 if paper.single else 2]
     axes = paper.panels(1, len(metrics), sharey=True)
     rows = []
     for ax, metric in zip(axes, metrics, strict=True):
@@ -178,7 +178,7 @@ def sweep(view: View, sweep: Sweep) -> Drawn:
         f"Method: {base_label(view, sweep.base)}. Bands: 95 % bootstrap intervals. Ring: the best."
     )
     paper = paper_figure_for(view, [sweep.dataset], list(sweep.points)[:1], note)
-    metrics = view.metrics(sweep.dataset)[: 1 if paper.single else 2]
+    metrics = view.shared_metrics(sweep.dataset, sweep.points)[: 1 if paper.single else 2]
     axes = paper.panels(1, len(metrics))
     rows = []
     for ax, metric in zip(axes, metrics, strict=True):

@@ -10,7 +10,7 @@ from matplotlib.image import AxesImage
 from matplotlib.transforms import Affine2D
 
 from salbench.errors import InputError
-from salbench.reports import grid, images
+from salbench.reports import bitmaps, grid, images
 from salbench.reports.figures.drawing import Rows, Source, data_row
 from salbench.reports.figures.style import DPI, LEADING, SMALL, literal, wrap
 from salbench.reports.view import View
@@ -95,10 +95,10 @@ def best_and_worst(
 def dictionaries(ax: Axes, results: Source, *, columns: int = 3) -> Rows:
     """Qian et al.'s figure 1: the long-term dictionary, and an image with its short-term one."""
     exhibit = _exhibit(results, "qian2013")
-    shown = {n: _mosaic(p) if p.ndim == 4 else images.as_8_bits(p) for n, p in exhibit.items()}
+    shown = {n: _mosaic(p) if p.ndim == 4 else bitmaps.as_8_bits(p) for n, p in exhibit.items()}
     _draw_captioned(ax, shown, columns, DPI)  # an atom has only a few pixels to lose
     return [
-        {"dictionary": name, "atom": index, "rgb_by_row": images.as_8_bits(atom).tobytes().hex()}
+        {"dictionary": name, "atom": index, "rgb_by_row": bitmaps.as_8_bits(atom).tobytes().hex()}
         for name, atoms in exhibit.items()
         if atoms.ndim == 4
         for index, atom in enumerate(atoms)
@@ -108,7 +108,9 @@ def dictionaries(ax: Axes, results: Source, *, columns: int = 3) -> Rows:
 def stages(ax: Axes, results: Source, *, columns: int = 5) -> Rows:
     """Zhai et al.'s figure 1: the stages of the method on one image."""
     exhibit = _exhibit(results, "zhai2021")
-    _draw_captioned(ax, {name: images.as_8_bits(stage) for name, stage in exhibit.items()}, columns)
+    _draw_captioned(
+        ax, {name: bitmaps.as_8_bits(stage) for name, stage in exhibit.items()}, columns
+    )
     return [
         {"stage": name, "height": stage.shape[0], "width": stage.shape[1], "mean": stage.mean()}
         for name, stage in exhibit.items()
@@ -136,8 +138,8 @@ def _scored(view: View, dataset: str, method: str, metric: str, index: int) -> d
 
 
 def _strip(view: View, dataset: str, image: str, methods: list[str]) -> list[Picture]:
-    photo = view.results.photo(dataset, image)
-    return [photo, *images.maps_and_truth(view, dataset, image, methods)]
+    photo = view.pictures.photo(dataset, image)
+    return [photo, *view.pictures.maps_and_truth(dataset, image, methods)]
 
 
 def _ordered_strip(view: View, dataset: str, image: str, tiles: list[grid.Tile]) -> list[Picture]:
@@ -185,7 +187,7 @@ def draw_strips(
             if picture is None:
                 tile[:] = _MISSING
             else:
-                tile[:] = images.as_rgb(images.resized(picture, *tile.shape[:2]))
+                tile[:] = bitmaps.as_rgb(bitmaps.resized(picture, *tile.shape[:2]))
             edges = [0, -1] if length < 120 else [0, 1, -2, -1]
             tile[edges] = tile[:, edges] = _FRAME
 
@@ -216,9 +218,9 @@ def _draw_captioned(
             inches = min(cell / picture.shape[1], height / picture.shape[0])  # to a pixel
             half, tall = inches * picture.shape[1] / 2, inches * picture.shape[0]
             scale = min(1.0, inches * per_inch)
-            small = images.resized(picture, *(round(side * scale) for side in picture.shape[:2]))
+            small = bitmaps.resized(picture, *(round(side * scale) for side in picture.shape[:2]))
             extent = (middle - half, middle + half, top + height, top + height - tall)
-            _show(ax, images.as_rgb(small), extent)
+            _show(ax, bitmaps.as_rgb(small), extent)
             caption = wrap(f"({chr(ord('a') + index)}) {name}", cell, points)
             ax.text(
                 middle,
@@ -247,7 +249,7 @@ class _Picture(AxesImage):
             scale = Affine2D().scale(box.width / width, box.height / height)
             return np.ascontiguousarray(pixels[::-1]), box.x0, box.y0, scale
         size = (round(box.height * magnification), round(box.width * magnification))
-        return np.ascontiguousarray(images.resized(pixels, *size)[::-1]), box.x0, box.y0, None
+        return np.ascontiguousarray(bitmaps.resized(pixels, *size)[::-1]), box.x0, box.y0, None
 
 
 def _show(ax: Axes, rgb: np.ndarray, extent: tuple | None = None) -> None:
@@ -264,7 +266,7 @@ def _mosaic(atoms: np.ndarray) -> np.ndarray:
     columns = int(np.ceil(np.sqrt(count * 4 / 3)))
     rows = -(-count // columns)
     tiles = np.full((rows * columns, side * 4 + 3, side * 4 + 3, 3), 255, np.uint8)
-    tiles[:count, :-3, :-3] = images.as_8_bits(atoms).repeat(4, axis=1).repeat(4, axis=2)
+    tiles[:count, :-3, :-3] = bitmaps.as_8_bits(atoms).repeat(4, axis=1).repeat(4, axis=2)
     paper = tiles.reshape(rows, columns, *tiles.shape[1:]).swapaxes(1, 2)
     return paper.reshape(rows * tiles.shape[1], -1, 3)[:-3, :-3]
 

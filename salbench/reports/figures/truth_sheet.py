@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.gaze.recording import Shape
-from salbench.reports import images
+from salbench.reports import bitmaps
 from salbench.reports.figures.style import RC, literal
 
 SAMPLES = 12
@@ -105,4 +105,6 @@ def _draw_photo(ax: Axes, dataset: Dataset, name: str, shape: Shape) -> Shape | 
 
 def _reduced(picture: np.ndarray) -> np.ndarray:
     scale = min(_TILE_PIXELS / max(picture.shape[:2]), 1)
-    return images.resized(picture, round(picture.shape[0] * scale), round(picture.shape[1] * scale))
+    return bitmaps.resized(
+        picture, round(picture.shape[0] * scale), round(picture.shape[1] * scale)
+    )

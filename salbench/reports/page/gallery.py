@@ -3,14 +3,15 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from salbench.reports import images
-from salbench.reports.page.thumbnails import thumbnails
+from salbench.reports.page.thumbnails import ThumbnailFiles, thumbnails
+from salbench.reports.picture_source import THUMBNAIL
 from salbench.reports.view import CEILING, View, higher_is_better, metric_label
-from salbench.runs.results import Results
 
 MOST_WORST = 12  # for each method; it has half as many of its best
 ENOUGH_WORST = 8  # longer lists than this get only a third of the room
@@ -94,20 +95,21 @@ class Gallery:
             results.scored_map(dataset, method, name, truth) if method in subject.methods else None
             for method in methods
         ]
-        small = thumbnails(
-            results.photo(dataset, name),
+        made = thumbnails(
+            results.photo(dataset, name) if view.pictures.has_photos(dataset) else None,
             truth,
             maps,
             most_bytes=int(self._bytes_each * _count([subject])),
             minor=[method not in subject.featured for method in methods],
         )
+        small = _or_stored(view, subject, methods, made).addresses()
         return {
             "photo": small.photo,
             "truth": small.truth,
             "maps": small.maps,
             "errors": small.errors,
             "hasVoid": small.has_void,
-            "fixations": fixation_list(results, dataset, name),
+            "fixations": fixation_list(view.pictures.dots(dataset, name)),
         }
 
     @cached_property
@@ -163,10 +165,38 @@ def score_text(value: float, digits: int = 3) -> str:
     return f"{value:.{digits}f}" if np.isfinite(value) else "–"
 
 
-def fixation_list(results: Results, dataset: str, image: str) -> list[list[float]]:
+def fixation_list(dots: np.ndarray | None) -> list[list[float]]:
     """Return the fixations that the viewer draws, as [x, y] in fractions of the image's sides."""
-    points = images.fixation_dots(results, dataset, image)
-    return [] if points is None else points.astype(float).round(3).tolist()
+    return [] if dots is None else dots.astype(float).round(3).tolist()
+
+
+def _or_stored(
+    view: View, subject: Subject, methods: list[str], made: ThumbnailFiles
+) -> ThumbnailFiles:
+    """Fill in the pictures that could not be made with the stored ones."""
+    pictures, place = view.pictures, subject.position
+    names = pictures.names(subject.dataset)
+
+    def of_methods(files: list[bytes | None], ending: str) -> list[bytes | None]:
+        return [
+            pictures.file(names.map(place, method) + ending, file)
+            if method in subject.methods
+            else None
+            for method, file in zip(methods, files, strict=True)
+        ]
+
+    photo = None
+    if pictures.has_photos(subject.dataset):
+        photo = pictures.file(names.photo(place) + THUMBNAIL, made.photo)
+    said = None if made.truth is None else str(made.has_void).encode()
+    return ThumbnailFiles(
+        photo,
+        pictures.file(names.truth(place) + THUMBNAIL, made.truth),
+        of_methods(made.maps, THUMBNAIL),
+        of_methods(made.errors, ".errors"),
+        view.results.has_void(subject.dataset)
+        and pictures.file(names.truth(place) + ".has-void", said) == b"True",
+    )
 
 
 def _rank_texts(scores: np.ndarray, metric: str) -> list[str]:
@@ -193,7 +223,12 @@ def _rank(view: View, dataset: str) -> _Lists:
     }
     names = view.record.datasets[dataset].images
     best = {method: ranked[::-1] for method, ranked in worst.items()}
-    samples, note = images.samples(view, dataset, SAMPLES)
+    for method in worst:
+        showable = view.pictures.showable(dataset, [method], THUMBNAIL)
+        if showable.any():  # a list ends where the stored pictures do
+            worst[method] = list(takewhile(showable.__getitem__, worst[method]))
+            best[method] = list(takewhile(showable.__getitem__, best[method]))
+    samples, note = images.samples(view, dataset, SAMPLES, THUMBNAIL)
     return _Lists(worst, best, [names.index(name) for name in samples], note)
 
 

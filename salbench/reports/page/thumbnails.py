@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from salbench.datasets.images import encode_map
-from salbench.reports import images
+from salbench.reports import bitmaps
 from salbench.reports.page.templating import data_address
 from salbench.runs.scored_pictures import Errors, ScoredMap, ScoredTruth
 
@@ -30,6 +30,20 @@ class Thumbnails(NamedTuple):
     has_void: bool
 
 
+class ThumbnailFiles(NamedTuple):
+    """The same as files: JPEG, and PNG for the errors."""
+
+    photo: bytes | None
+    truth: bytes | None
+    maps: list[bytes | None]
+    errors: list[bytes | None]
+    has_void: bool
+
+    def addresses(self) -> Thumbnails:
+        photo, truth, *maps = _addresses("image/jpeg", [self.photo, self.truth, *self.maps])
+        return Thumbnails(photo, truth, maps, _addresses("image/png", self.errors), self.has_void)
+
+
 def thumbnails(
     photo: np.ndarray | None,
     truth: ScoredTruth | None,
@@ -37,21 +51,23 @@ def thumbnails(
     *,
     most_bytes: int,
     minor: Sequence[bool] = (),
-) -> Thumbnails:
+) -> ThumbnailFiles:
     """Reduce one image's pictures to fit in `most_bytes`. The `minor` maps shrink first."""
     minor = minor or [False] * len(maps)
     errors = [each.errors() if each else None for each in maps]
     room_for_errors = _SHARE_OF_ERRORS * most_bytes
     pngs = _largest_files(errors, minor, _errors_file, _SIDES_OF_ERRORS, room_for_errors)
 
-    pictures = [photo, images.picture_of(truth), *map(images.picture_of, maps)]
-    largest = [None if picture is None else _within(picture, _SIDES[0][0]) for picture in pictures]
+    pictures = [photo, bitmaps.picture_of(truth), *map(bitmaps.picture_of, maps)]
+    largest = [
+        None if picture is None else bitmaps.within(picture, _SIDES[0][0]) for picture in pictures
+    ]
     room = most_bytes - _size(pngs)
     jpegs = _largest_files(largest, [False, False, *minor], _picture_file, _SIDES, room)
 
-    small_photo, small_truth, *small_maps = _addresses("image/jpeg", jpegs)
+    small_photo, small_truth, *small_maps = jpegs
     has_void = truth is not None and truth.void is not None
-    return Thumbnails(small_photo, small_truth, small_maps, _addresses("image/png", pngs), has_void)
+    return ThumbnailFiles(small_photo, small_truth, small_maps, pngs, has_void)
 
 
 def _largest_files(
@@ -76,7 +92,7 @@ def _largest_files(
 
 
 def _picture_file(picture: np.ndarray, side: int) -> bytes:
-    return images.jpeg(_within(picture, side), _QUALITY)
+    return bitmaps.jpeg(bitmaps.within(picture, side), _QUALITY)
 
 
 def _errors_file(errors: Errors, side: int) -> bytes:
@@ -85,14 +101,7 @@ def _errors_file(errors: Errors, side: int) -> bytes:
     Each is reduced by itself, so that errors of opposite signs cannot cancel. JPEG would add
     errors around every edge.
     """
-    return encode_map(np.vstack([_within(plane, side) for plane in errors]))
-
-
-def _within(picture: np.ndarray, side: int) -> np.ndarray:
-    scale = side / max(picture.shape[:2])
-    if scale >= 1:
-        return picture
-    return images.resized(picture, *(round(length * scale) for length in picture.shape[:2]))
+    return encode_map(np.vstack([bitmaps.within(plane, side) for plane in errors]))
 
 
 def _size(files: Sequence[bytes | None]) -> int:

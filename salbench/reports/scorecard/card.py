@@ -183,7 +183,7 @@ class Scorecard:
 def judge_published(results: Results | View) -> Judged | None:
     """Judge the paper of `--published`, if the run has one."""
     view = View.of(results)
-    paper = view.published.paper
+    paper = view.published
     return Judged.of(Evidence(view, paper)) if paper else None
 
 

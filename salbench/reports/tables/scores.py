@@ -251,7 +251,7 @@ def ablation_table(view: View, ablation: Ablation) -> Table:
     dataset, base, variants = ablation
     paired = base in view.scored(dataset)
     methods = [base, *variants] if paired else variants
-    metrics = view.metrics(dataset)[:2]
+    metrics = view.shared_metrics(dataset, methods)[:2]
     columns = [Column("Ablation", "group"), Column("Variant", "method")]
     rows: list[list[Entry]] = [
         [view.record.methods[method].group or "default", view.label(method)] for method in methods
@@ -301,7 +301,7 @@ def sweep_table(view: View, sweep: Sweep) -> Table:
         [
             [
                 *(str(at[parameter]) for parameter in sweep.parameters),
-                *(view.estimate(sweep.dataset, method, metric) for metric in metrics),
+                *(view.find(sweep.dataset, method, metric) for metric in metrics),
             ]
             for method, at in sweep.points.items()
         ],
