@@ -237,13 +237,18 @@ def test_fixations_on_one_spot_are_one_cluster(count):
         ({"paths": [[(1, 1)]], "durations": [[1, 2]]}, "as many durations"),
         ({"paths": [[(1, 1)]], "durations": [[-1]]}, "not negative"),
         ({"paths": [[(1, 1)]], "durations": [[2e6]]}, "in milliseconds"),
-        ({"paths": [np.ones((1000, 2))] * 11}, "at most 10,000 fixations"),
+        ({"paths": [np.ones((1000, 2))] * 11}, "past the limit of 100,000,000 pairs"),
     ],
 )
 def test_bad_scanpaths_are_refused(arguments, message):
     metrics = ["scanmatch_duration", "sequence_score"]
     with pytest.raises(InputError, match=message):
         measure_observers(Scanpaths(shape=SHAPE, **arguments), CHEN, metrics)
+
+
+def test_too_many_fixations_are_not_clustered():
+    with pytest.raises(InputError, match="at most 10,000 fixations"):
+        cluster_centers(Scanpaths([np.ones((1000, 2))] * 11, SHAPE), SHAPE)
 
 
 def test_osie_scores_as_in_the_original_programs(data_dir, reference_dir):

@@ -17,6 +17,7 @@ from salbench.metrics.scanpaths.protocols import Grid, ScanpathProtocol
 from salbench.metrics.scanpaths.truth import Scanpaths
 
 _FEWEST_FOR_MULTIMATCH = 3
+_MOST_PAIRS_OF_FIXATIONS = 10**8  # on one image
 _MOST_REPEATS = 20_000  # of cells in a scanpath: 1000 s, at 50 ms each
 
 
@@ -26,6 +27,11 @@ class Similarities:
     def __init__(
         self, predicted: Scanpaths, observed: Scanpaths, protocol: ScanpathProtocol
     ) -> None:
+        if len(predicted.points) * len(observed.points) > _MOST_PAIRS_OF_FIXATIONS:
+            raise InputError(
+                f"{len(predicted.points):,} fixations against {len(observed.points):,} on one "
+                f"image are past the limit of {_MOST_PAIRS_OF_FIXATIONS:,} pairs"
+            )
         self._protocol, self._shape = protocol, observed.shape
         self._frame: Shape = protocol.frame[::-1] if protocol.frame else observed.shape
         self._as_given = self._padded = _Pairs(predicted, observed)
