@@ -103,9 +103,10 @@ def _spare_pictures(view: View) -> list[Callable[[], Any]]:
 
 
 def _make_pictures(view: View, dataset: str, image: str) -> None:
-    view.pictures.maps_and_truth(dataset, image, view.methods(dataset))
     view.pictures.photo(dataset, image)
-    view.pictures.dots(dataset, image)
+    if view.record.datasets[dataset].kind != "scanpaths":  # which are drawn from their curves
+        view.pictures.maps_and_truth(dataset, image, view.methods(dataset))
+        view.pictures.dots(dataset, image)
 
 
 def _run(view: View, tasks: list[Callable[[], Any]], index: int) -> tuple[Any, Usage]:

@@ -9,7 +9,7 @@ import matplotlib.style
 from salbench.algorithms.catalogue import FLOOR
 from salbench.reports import bitmaps, grid, images
 from salbench.reports.costs import MEASURES
-from salbench.reports.figures import cost_plots, gaze, layouts, limits, plots
+from salbench.reports.figures import cost_plots, gaze, layouts, limits, plots, scanpaths
 from salbench.reports.figures.finished import Finished
 from salbench.reports.figures.looks import CurveKind
 from salbench.reports.figures.paper_figure import png
@@ -116,7 +116,10 @@ def _dataset_recipes(view: View, dataset: str) -> Iterator[FigureRecipe]:
                 f"Scores by {grouping.title}",
             )
             yield FigureRecipe(name, title, ("dataset", dataset), layouts.groups, (grouping,))
-    for name, title, layout, arguments in gaze.recipes(view, dataset):
+    for name, title, layout, arguments in [
+        *gaze.recipes(view, dataset),
+        *scanpaths.recipes(view, dataset),
+    ]:
         yield recipe(name, title, layout, *arguments[1:])
     if methods := images.grid_methods(view, dataset):
         yield recipe("maps", "Sample maps", layouts.map_grid)

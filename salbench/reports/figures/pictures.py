@@ -1,7 +1,7 @@
 """Figures made of images and maps, called like those in `plots`."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -43,7 +43,7 @@ def map_grid(
     titles = [literal(tile.title) for tile in tiles]
     breaks = np.cumsum([len(names) for names in samples.values()])[:-1].tolist()
     photo_at = next(i for i, tile in enumerate(tiles) if tile.name == PHOTO and not tile.is_map)
-    middles = draw_strips(ax, strips, titles, [], methods_in, breaks, photo_at)
+    middles = draw_strips(ax, strips, titles, [], methods_in, breaks, photo_at).middles
 
     titled, headed = (ax.yaxis, ax.xaxis) if methods_in == "rows" else (ax.xaxis, ax.yaxis)
     highlight = view.highlight(*datasets)
@@ -149,6 +149,19 @@ def _ordered_strip(view: View, dataset: str, image: str, tiles: list[grid.Tile])
     return [by_method.get(tile.name) if tile.is_map else others[tile.name] for tile in tiles]
 
 
+class Places(NamedTuple):
+    """Where the pictures of some strips lie, in the data coordinates of their Axes."""
+
+    starts: np.ndarray  # of each strip
+    sizes: np.ndarray  # each strip's breadth
+    offsets: np.ndarray  # of each picture along its strip
+    length: int  # of every picture along its strip
+
+    @property
+    def middles(self) -> np.ndarray:
+        return self.starts + self.sizes / 2
+
+
 def draw_strips(
     ax: Axes,
     strips: list[list[Picture]],
@@ -157,8 +170,8 @@ def draw_strips(
     labels_name: str,
     breaks: Sequence[int] = (),
     photo_at: int = 0,
-) -> np.ndarray:
-    """Draw the pictures of each image as one strip, and return the places of the strips' middles.
+) -> Places:
+    """Draw the pictures of each image as one strip, and return where they lie.
 
     A strip keeps its image's proportions, and a wider gap comes before each strip in `breaks`.
     They are joined into one array: a hundred separate images would take seconds to save.
@@ -195,10 +208,10 @@ def draw_strips(
     named, headed = (ax.yaxis, ax.xaxis) if upright else (ax.xaxis, ax.yaxis)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     named.set_ticks(offsets + length / 2, labels, size=8 if upright else SMALL, linespacing=LEADING)
-    middles = starts + sizes / 2
-    headed.set_ticks(middles[: len(headings)], headings, linespacing=LEADING)
+    places = Places(starts, sizes, offsets, length)
+    headed.set_ticks(places.middles[: len(headings)], headings, linespacing=LEADING)
     ax.set_frame_on(False)
-    return middles
+    return places
 
 
 def _draw_captioned(
