@@ -76,7 +76,7 @@ def evaluate(
         if config or report:
             raise InputError("`config` and `report` go with `out`")
         opened = Folders(folders, scoring, truth)
-        if len(folders) != 1 or len(opened.scored) > 1:
+        if len(opened.given.listed) != 1 or len(opened.scored) > 1:
             raise InputError("give `out` to evaluate several folders or data sets")
         (name,), (method,) = opened.scored, opened.given.listed
         evaluation = opened.evaluate(name, cores, unnamed_protocol)[method]

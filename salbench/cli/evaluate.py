@@ -68,6 +68,7 @@ def handle(arguments: argparse.Namespace) -> int:
         return _print_combined(arguments)
     folders = Folders(arguments.maps, *split_keywords(keywords_given(arguments)))
     by_dataset = {name: folders.evaluate(name, arguments.cores) for name in folders.scored}
+    has_several_methods = max(len(arguments.maps), len(folders.given.listed)) > 1
     results = None
     if folders.paper or folders.repeats or folders.compared_groups:
         from salbench.runs.unstored import as_results
@@ -77,7 +78,7 @@ def handle(arguments: argparse.Namespace) -> int:
     for name, evaluations in by_dataset.items():
         which = {"dataset": name} if has_several_datasets else {}
         for method, evaluation in evaluations.items():
-            if has_several_datasets or len(arguments.maps) > 1:
+            if has_several_datasets or has_several_methods:
                 which["maps"] = str(
                     (folders.named.folders | folders.given.tables).get(method, method)
                 )
@@ -103,7 +104,7 @@ def handle(arguments: argparse.Namespace) -> int:
         else:
             _print_scorecard(results)
     if arguments.json:
-        rows, is_one = list(as_json.values()), not has_several_datasets and len(arguments.maps) == 1
+        rows, is_one = list(as_json.values()), not has_several_datasets and not has_several_methods
         print(json.dumps(rows[0] if is_one else rows, indent=2))
     return 0
 

@@ -10,6 +10,7 @@ from salbench.datasets.dataset import Dataset
 from salbench.datasets.opening import open_own, open_standard
 from salbench.datasets.options import TruthOptions
 from salbench.errors import InputError, refuse_unknown_keywords
+from salbench.evaluation.by_dataset import one_for_each_method
 from salbench.evaluation.densities.names import FIT, REFERENCES
 from salbench.evaluation.evaluation import Evaluation
 from salbench.evaluation.layout import truth_by_name
@@ -66,6 +67,7 @@ class Folders:
         self.options = options
         self.compared_groups: dict[str, GroupComparison] = {}  # of the evaluated data sets
         self.paper = read_paper(options.published) if options.published else None
+        maps = one_for_each_method(maps, truth, options.data_dir)
         self.given = given = name_methods(maps, options.ig_baseline)
         self.named = given.maps
         if stored := [m for m in self.named.listed if m not in self._known_methods()]:

@@ -19,6 +19,7 @@ from salbench.evaluation.layout import same_name
 from salbench.evaluation.options import ScoringOptions
 from salbench.evaluation.run_folders import results_in
 
+ANY_DATASET = "*"  # as in `maps/*/METHOD`
 _HOLDS_ANY_MAPS = re.compile(r"^(saliency.?|sal.?)?(maps?|results?|pred\w*|out\w*)$", re.IGNORECASE)
 
 
@@ -62,6 +63,8 @@ def name_folders(given: Sequence[str | Path], ig_baseline: str | None) -> NamedF
 
 def folder_for(method: Path, dataset: str, all_datasets: Collection[str]) -> Path:
     """Return the subfolder or archive that is named after the data set, or else the method's."""
+    if method.parent.name == ANY_DATASET:
+        return _below_the_dataset(method.parent.parent, dataset, method.name)
     method = maps_root(method, dataset, all_datasets)
     if dataset and is_folder(method / dataset):
         return method / dataset
@@ -78,6 +81,17 @@ def folder_for(method: Path, dataset: str, all_datasets: Collection[str]) -> Pat
     if len(found) > 1:
         raise InputError(f"{found[0]} and {found[1]} could both be the maps for {dataset}")
     return found[0] if found else method
+
+
+def _below_the_dataset(maps: Path, dataset: str, method: str) -> Path:
+    """Return `maps/DATASET/METHOD`, or else `maps`, which has no maps of any image."""
+    folders = [each / method for each in sorted(maps.glob("*")) if (each / method).is_dir()]
+    if not folders:
+        raise InputError(f"no subfolder of {maps} has a folder {method}")
+    found = [each for each in folders if same_name(each.parent.name, dataset)]
+    if len(found) > 1:
+        raise InputError(f"{found[0]} and {found[1]} could both be the maps for {dataset}")
+    return found[0] if found else maps
 
 
 def maps_root(method: Path, dataset: str = "", all_datasets: Collection[str] = ()) -> Path:
@@ -134,14 +148,20 @@ def _refuse_other_folders(method: Path) -> None:
         raise InputError(f"{method} is no folder of maps, nor a zip, tar or HDF5 file of them")
     if not is_folder(method):
         raise InputError(f"cannot read the folder {method}: there is no such folder")
+    if place_in_archive(method) and ("run.json", False) in _scan_if_any(method / "results"):
+        raise InputError(f"{method} holds a run's results; unpack it, and give the folder")
     real = method.resolve()
     for out in (real, real.parent, real.parent.parent):
         # With `--out .`, the user's own maps may lie in the same folder.
         if real in _folders_of_run(out) and not listing(method, IMAGE_SUFFIXES, depth=0):
             raise InputError(
-                f"{method} holds a run's results, not one method's maps; "
-                f"give a folder such as {out / 'maps'}/DATASET/METHOD"
+                f"{method} holds a run's results, not one method's maps of these data sets; "
+                f"give {out}, or a folder such as {out / 'maps'}/DATASET/METHOD"
             )
+
+
+def _scan_if_any(folder: Path) -> list[tuple[str, bool]]:
+    return list(scan(folder)) if is_folder(folder) else []
 
 
 def _folders_of_run(out: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from salbench.errors import InputError
+from salbench.evaluation.by_dataset import one_for_each_method
 from salbench.evaluation.densities.names import FIT
 from salbench.evaluation.layout import truth_by_name
 from salbench.evaluation.options import ScoringOptions
@@ -32,7 +33,7 @@ def config_for(
     report: Mapping[str, Any] | None = None,
 ) -> Config:
     """Return the config of a run that scores these folders. The options override its file."""
-    methods = name_methods(maps, options.ig_baseline)
+    methods = name_methods(one_for_each_method(maps, truth, options.data_dir), options.ig_baseline)
     named = methods.maps
     names = {label: free_name(label) for label in [*named.folders, *methods.tables]}
     if len(set(names.values())) < len(names):
