@@ -55,10 +55,8 @@ def multimatch(images, _):
     """It scores each pair in both orders, and the peer only in one."""
     values = []
     for observed in map(as_scanpaths, images):
-        similarities, once = (
-            Similarities(observed, observed, PROTOCOL),
-            np.triu_indices(len(observed), 1),
-        )
+        similarities = Similarities(observed, observed, PROTOCOL)
+        once = np.triu_indices(len(observed), 1)
         values.append(np.column_stack([similarities.of(metric)[once] for metric in MULTIMATCH]))
     return np.concatenate(values)
 

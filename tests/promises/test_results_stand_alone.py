@@ -11,6 +11,7 @@ import salbench
 from salbench.cli.main import main
 from salbench.reports.view import View
 from salbench.runs import stored_pictures
+from tests.promises.gaze_study import TRUTH, make_study
 from tests.promises.scenes import make_maps, make_scene
 
 SETTINGS = {
@@ -52,6 +53,21 @@ def test_the_results_alone_give_the_same_report(kind, references):
     shutil.copytree("original/results", "received/results")
     for folder in ("original", "inputs"):
         shutil.rmtree(folder)
+    assert main(["report", "received"]) == 0
+    assert report_in("received") == before
+
+
+def test_the_results_of_scanpaths_alone_give_the_same_report():
+    make_study()
+    settings = {"formats": ["svg"], "size": "single"}
+    salbench.evaluate(["model.csv", "maps+saccades"], out="original", report=settings, **TRUTH)
+    before = report_in("original")
+    assert "figures/paths-gaze-scanpaths.svg" in before
+    shutil.copytree("original/results", "received/results")
+    for folder in ("original", "photos", "maps"):
+        shutil.rmtree(folder)
+    for table in ("gaze.csv", "model.csv"):
+        Path(table).unlink()
     assert main(["report", "received"]) == 0
     assert report_in("received") == before
 

@@ -41,13 +41,6 @@ def test_the_page_has_the_three_figures(study):
         assert f'<figure id="figure-{name}-{PATHS}">' in page
 
 
-def test_the_figures_are_the_same_without_the_inputs(study):
-    view = View.of(study[0])
-    for recipe in recipes(view):
-        for path, content in finish(view, recipe).paths.items():
-            assert content == (study[0].folder / path).read_bytes(), path
-
-
 def test_each_fixation_is_drawn_at_its_place_on_its_own_tile(study):
     (results, paths), ax = study, axes()
     settings = ReportSettings(methods=["model"], samples={PATHS: ["04", "01"]})

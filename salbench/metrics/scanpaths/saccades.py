@@ -46,7 +46,8 @@ class SaccadeModel:
     """A density times a kernel around the last fixation. The first fixation has no kernel."""
 
     density: np.ndarray
-    table: np.ndarray  # the kernel for every saccade that fits the image, with none in the middle
+    # The kernel's value for every saccade that fits the image. Its middle is that of no movement.
+    table: np.ndarray
 
     def __call__(self, history: np.ndarray) -> np.ndarray:
         if not len(history):
@@ -77,7 +78,7 @@ def lengths_at(places: np.ndarray, shape: Shape) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _every_saccade_on_knots(shape: Shape) -> np.ndarray:
-    """Return `on_knots` for every saccade that fits an image, with none in the middle."""
+    """Return `on_knots` for every saccade that fits an image, laid out as a model's `table`."""
     downs, across = (np.arange(1 - side, side) for side in shape)
     places = np.empty((2, len(downs), len(across)), np.float32)
     for row, down in enumerate(downs):  # all at once would take several times the memory
