@@ -76,7 +76,9 @@ def test_a_run_that_could_not_write_resumes(project, clean):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
 
-    assert "File too large" in prepared(project).run(code=2, preexec_fn=limit)
+    # Python itself would leave a truncated .pyc file, and later imports would fail on it.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    assert "File too large" in prepared(project).run(code=2, preexec_fn=limit, env=environment)
     assert not (project.out / "tables" / "summary.csv").exists()
     project.run()
     assert project.summary() == clean
