@@ -23,6 +23,7 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 _WORTH_PRELOADING = (
     "salbench.evaluation",
     "salbench.metrics",
+    "salbench.pipeline",
     "salbench.reports",
     "scipy.optimize",
 )
@@ -118,7 +119,7 @@ def warm_up(*modules: str) -> None:
     # With these, NumPy's temporaries reuse their pages.
     reuse = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
     with _starting_python(reuse):
-        forkserver.set_forkserver_preload(list(modules))
+        forkserver.set_forkserver_preload(["salbench.fork_server", *modules])
         forkserver.ensure_running()
 
 

@@ -10,7 +10,7 @@ TREES = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PAC
 
 # A layer may import only itself and the layers in earlier rows.
 LAYERS = [
-    ["errors", "threads", "workers", "compiling"],
+    ["errors", "threads", "workers", "fork_server", "compiling"],
     ["arrays", "file_checks", "frozen", "yaml_files"],
     ["archives"],
     ["datasets", "algorithms", "metrics", "cache"],

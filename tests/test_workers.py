@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import time
@@ -24,6 +25,15 @@ def test_a_death_costs_only_its_item_and_says_what_the_worker_was_doing():
     assert (outcomes[0], outcomes[3]) == ("aa", "bb")
     assert "SIGTERM" in str(outcomes[1]) and outcomes[1].last_note == "at crash"
     assert "time limit of 2 s" in str(outcomes[2])
+
+
+def collects_garbage(_):
+    return gc.isenabled()
+
+
+def test_a_worker_from_the_fork_server_collects_garbage(monkeypatch):
+    monkeypatch.setattr(workers, "_can_fork", lambda: False)
+    assert workers.in_order(collects_garbage, [1, 2], 2) == [True, True]
 
 
 def test_results_keep_their_order_and_errors_their_type():

@@ -10,7 +10,7 @@ import importlib.util
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -36,6 +36,7 @@ BENEATH = {"skimage": ("scipy",), "sklearn": ("scipy",)}  # libraries that these
 # Lists of what exists: adding a method or a data set changes no other's result.
 CATALOGUES = {"salbench", "salbench.algorithms.catalogue", "salbench.datasets.sources"}
 PACKAGE = Path(__file__).parents[1]
+_OUR_ROOT = PACKAGE.parent
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 INSTALLED = tuple(
     {*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")}
@@ -62,7 +63,7 @@ def fingerprint(*starts: str | Module) -> Fingerprint:
     users_modules = [start for start in starts if isinstance(start, Module)]
     waiting = list(users_modules)
     for name in (start for start in starts if isinstance(start, str)):
-        waiting += _modules(name, PACKAGE.parent)
+        waiting += _modules(name, _OUR_ROOT)
         if waiting[-1].name != name:  # it has moved, so its edits would go unnoticed
             raise ModuleNotFoundError(name)
     # These are followed file by file, even if they are installed.
@@ -75,23 +76,26 @@ def fingerprint(*starts: str | Module) -> Fingerprint:
         for module in users_modules
         if is_installed(module.file) and not module.file.is_relative_to(PACKAGE)
     }
+    # Many imports pass through the same packages. Files may come and go before the next call.
+    find = cache(_find)
     while waiting:
         module = waiting.pop()
         if module.name in digests or module.name in CATALOGUES:
             continue
         files.append(str(module.file))
         digests[module.name], imports = _summary(module, stamp(module.file))
+        is_ours = module.file.is_relative_to(PACKAGE)
         for name in imports:
             top = name.partition(".")[0]
             if top == "salbench":
-                waiting += _modules(name, PACKAGE.parent)
+                waiting += _modules(name, _OUR_ROOT, find)
             elif top in LIBRARIES:
                 for library in (top, *BENEATH.get(top, ())):
                     digests[library] = _release(library)
                     libraries.add(library)
-            elif not module.file.is_relative_to(PACKAGE) and (location := locate(top, roots)):
+            elif not is_ours and (location := locate(top, roots)):
                 if top in followed or not is_installed(location):
-                    waiting += _modules(name, location.parent)
+                    waiting += _modules(name, location.parent, find)
                 elif top not in sys.stdlib_module_names:
                     digests[top] = _stamp_library(location)
                     libraries.add(top)
@@ -143,18 +147,32 @@ def _release(library: str) -> str:
     return _stamp_library(location) if location else number
 
 
-def _modules(name: str, root: Path) -> Iterator[Module]:
+class _Found(NamedTuple):
+    module: Module | None  # None for a folder without an __init__.py
+    is_package: bool
+
+
+def _find(name: str, root: Path) -> _Found:
+    """Look for one module or package below a folder."""
+    *packages, last = name.split(".")
+    spec = PathFinder.find_spec(last, [str(root.joinpath(*packages))])
+    if not spec:
+        return _Found(None, is_package=False)
+    module = Module(name, Path(spec.origin), root) if spec.origin and spec.has_location else None
+    return _Found(module, is_package=spec.submodule_search_locations is not None)
+
+
+def _modules(
+    name: str, root: Path, find: Callable[[str, Path], _Found] = _find
+) -> Iterator[Module]:
     """Yield the files that importing `name` runs: each package on the way, then the module."""
-    parts, folder = name.split("."), root
-    for depth, part in enumerate(parts, 1):
-        spec = PathFinder.find_spec(part, [str(folder)])
-        if not spec:
+    parts = name.split(".")
+    for depth in range(1, len(parts) + 1):
+        module, is_package = find(".".join(parts[:depth]), root)
+        if module:
+            yield module
+        if not is_package:
             return
-        if spec.origin and spec.has_location:
-            yield Module(".".join(parts[:depth]), Path(spec.origin), root)
-        if spec.submodule_search_locations is None:
-            return
-        folder = folder / part
 
 
 def parse(file: Path) -> ast.Module:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from PIL import Image, ImageEnhance
-from scipy.special import ndtri
 
 from salbench.algorithms.method import generator_for
 
@@ -32,6 +31,8 @@ def _noise(photo: np.ndarray, level: float) -> np.ndarray:
 
 @cache
 def _normal_quantiles(sigma: float) -> np.ndarray:
+    from scipy.special import ndtri  # every command imports this module, and SciPy is slow to load
+
     return np.rint(sigma * ndtri((np.arange(_QUANTILES) + 0.5) / _QUANTILES)).astype(np.int16)
 
 

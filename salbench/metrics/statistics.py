@@ -21,7 +21,8 @@ def bootstrap_means(values: np.ndarray, resamples: int, seed: int = 0) -> np.nda
     batch = max(1, _BATCH_SIZE // size)
     for start in range(0, resamples, batch):
         draws = rng.integers(size, size=(min(batch, resamples - start), size))
-        counts = np.array([np.bincount(draw, minlength=size) for draw in draws], dtype=float)
+        draws += size * np.arange(len(draws))[:, None]  # so that one call counts each row apart
+        counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
         sums[:, start : start + batch] = deviations @ counts.T
     return origin + sums.reshape(*values.shape[:-1], resamples) / size
 

@@ -1,6 +1,8 @@
 """The jobs of a plan, and which of them each one needs."""
 
 import importlib
+import os
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -136,11 +138,19 @@ def _digests_of_code(digest_of: DigestCache) -> tuple[str, str]:
     They are wide on purpose. A job that runs again for nothing still finds its maps and scores.
     """
     left_out = [folder for pattern in _NOT_IN_EVERY_JOB for folder in PACKAGE.glob(pattern)]
-    files = sorted(path for path in PACKAGE.rglob("*.*") if "__pycache__" not in path.parts)
     prefixes = tuple(f"{folder}/" for folder in left_out)
-    common = [digest_of(file) for file in files if not str(file).startswith(prefixes)]
-    reports = [digest_of(file) for file in files if file.is_relative_to(PACKAGE / "reports")]
+    files = sorted(_files_of_the_package())
+    common = [digest_of(file) for file in files if not file.startswith(prefixes)]
+    reports = [digest_of(file) for file in files if file.startswith(f"{PACKAGE}/reports/")]
     return digest(common, versions()), digest(common, reports, versions())
+
+
+def _files_of_the_package() -> Iterator[str]:
+    """Yield the paths as strings. Every run lists them, and `Path.rglob` is much slower."""
+    for folder, subfolders, names in os.walk(PACKAGE):
+        if "__pycache__" in subfolders:
+            subfolders.remove("__pycache__")
+        yield from (f"{folder}/{name}" for name in names if "." in name)
 
 
 def _has_stages(name: str) -> bool:

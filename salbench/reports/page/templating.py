@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,12 @@ _USUAL_HOMES = (
 
 
 def fill(template: str, **context: Any) -> str:
-    homes = home_pattern()
+    return _environment(home_pattern()).get_template(template).render(context)
+
+
+@cache
+def _environment(homes: re.Pattern[str]) -> Environment:
+    """Return the environment that hides these homes. It keeps the templates that it compiles."""
 
     def printed(value: Any) -> Any:
         is_text = isinstance(value, str | Path) and not isinstance(value, Markup)
@@ -41,7 +47,7 @@ def fill(template: str, **context: Any) -> str:
     )
     environment.filters["script_data"] = script_data
     environment.globals |= {"asset": _asset, "data_address": data_address}
-    return environment.get_template(template).render(context)
+    return environment
 
 
 def home_pattern() -> re.Pattern[str]:
