@@ -1,6 +1,7 @@
 """Fixtures for real data, and the rules that every test runs under."""
 
 import fcntl
+import gc
 import os
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+# As in the command. With PyTorch and the rest imported, a full collection takes long.
+gc.set_threshold(50_000)
 
 
 def _folder(variable):
@@ -29,6 +32,10 @@ def data_dir():
 def reference_dir():
     """Maps and scores from the methods' original programs."""
     return _folder("SALBENCH_TEST_REFERENCE")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # garbage collections need not visit the imported modules again
 
 
 @pytest.hookimpl(wrapper=True)

@@ -23,6 +23,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 import salbench
 from salbench.cli.main import main
 from salbench.datasets.images import read_photo
+from salbench.pipeline.config import read_settings, resolve
+from salbench.pipeline.given_maps import run_here
+from salbench.pipeline.run import Run
 from tests.promises.scenes import SHAPE, save
 
 SERIES = int(os.environ.get("SALBENCH_TEST_SERIES", 1))
@@ -70,6 +73,9 @@ class Edits(RuleBasedStateMachine):
     def run(self, out):
         """Run into this folder, and return the exit code."""
         raise NotImplementedError
+
+    def run_afresh(self):
+        assert self.run("fresh") == 0
 
     def write_config(self):
         config = self.config | {"datasets": ["set"], "own_datasets": {"set": self.dataset}}
@@ -193,7 +199,8 @@ class Edits(RuleBasedStateMachine):
         self.write_config()
         shutil.rmtree(self.folder / "fresh", ignore_errors=True)
         with chdir(self.folder):
-            assert self.run("out") == self.run("fresh") == 0
+            assert self.run("out") == 0
+            self.run_afresh()
             assert contents_of(Path("out")) == contents_of(Path("fresh"))
             assert main(["compare", "fresh", "out"]) == 0
 
@@ -238,6 +245,12 @@ class Workflow(Edits):
     def run(self, out):
         command = [sys.executable, "-P", "-m", "salbench", "run", "--config", "config.yaml"]
         return subprocess.run([*command, "--out", out], stdout=subprocess.DEVNULL).returncode
+
+    def run_afresh(self):
+        """Do the jobs in turn, which spares the start of Python and of Snakemake."""
+        with Run(resolve(read_settings(Path("config.yaml")), {"out": "fresh"})) as run:
+            run_here(run, cores=1)
+        assert not run.failures()
 
     def edit_the_code(self, channel):
         (self.folder / "methods.py").write_text(METHODS.replace("CHANNEL", str(channel)))
