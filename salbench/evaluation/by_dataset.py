@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from salbench.cache.files import read_json
-from salbench.datasets.catalogue import open_dataset, standard_name
+from salbench.datasets.catalogue import open_dataset
 from salbench.datasets.pairing import IMAGE_SUFFIXES, listing
 from salbench.evaluation.densities.names import FIT, REFERENCES, is_reference
 from salbench.evaluation.layout import same_name, truth_by_name
@@ -27,12 +27,12 @@ def one_for_each_method(
     datasets = truth_by_name(truth)
     paths = {each: Path(each).expanduser() for each in given if not is_reference(each)}
     # A shell turns `maps/*/bms` into one folder for each data set.
-    joined = {each: _across_datasets(path, datasets) for each, path in paths.items()}
-    counts = Counter(joined[each] for each in {path: each for each, path in paths.items()}.values())
+    in_layout = [path for path in paths.values() if _is_below_a_dataset(path, datasets)]
+    dataset_counts = Counter(folder.parent for folder in {path.parent for path in in_layout})
     methods: list[str | Path] = []
     for each in given:
-        if (pattern := joined.get(each)) and counts[pattern] > 1:
-            methods.append(pattern)
+        if paths.get(each) in in_layout and dataset_counts[paths[each].parent.parent] > 1:
+            methods.append(paths[each].parent.parent / ANY_DATASET / paths[each].name)
         elif each in paths and (inside := _methods_in(paths[each], datasets, data_dir)):
             methods += inside
         else:
@@ -40,12 +40,15 @@ def one_for_each_method(
     return list(dict.fromkeys(methods))
 
 
-def _across_datasets(path: Path, datasets: Datasets) -> Path | None:
-    """Return `maps/*/METHOD` if the path is `maps/DATASET/METHOD`."""
-    name, maps = path.parent.name, path.parent.parent
-    known = [*datasets, *_record_beside(maps).get("datasets", ())]
-    is_dataset = standard_name(name) or any(same_name(name, each) for each in known)
-    return maps / ANY_DATASET / path.name if is_dataset and path.is_dir() else None
+def _is_below_a_dataset(path: Path, datasets: Datasets) -> bool:
+    """Return whether a path is `maps/DATASET/METHOD`.
+
+    One that has a subfolder for a data set is not: it lies below the name of its training data.
+    """
+    known = [*datasets, *_record_beside(path.parent.parent).get("datasets", ())]
+    if not path.is_dir() or not any(same_name(path.parent.name, name) for name in known):
+        return False
+    return not any(same_name(each.name, name) for each in _subfolders(path) for name in datasets)
 
 
 def _methods_in(folder: Path, datasets: Datasets, data_dir: Path) -> list[Path]:

@@ -57,3 +57,10 @@ def test_the_clips_of_one_method_are_not_taken_for_methods():
         shutil.copytree("gt/one", f"video/{clip}")
         shutil.copytree("usual/A/one", f"maps/video/{clip}")
     assert salbench.evaluate("maps", masks="video").images == 4
+
+
+def test_folders_that_are_named_after_their_training_data_stay_apart(capsys):
+    shutil.copytree("usual/A", "trained-on/one/maps")
+    shutil.copytree("usual/B", "trained-on/two/maps")
+    wanted = maes(capsys, "usual/A", "usual/B", *TRUTH)
+    assert maes(capsys, "trained-on/one/maps", "trained-on/two/maps", *TRUTH) == wanted
