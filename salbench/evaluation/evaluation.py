@@ -66,9 +66,9 @@ class Evaluation:
     # With `published=`: each of its scores in the paper, with the measured one and the verdict.
     published: list[dict[str, Any]] = field(default_factory=list, repr=False)
     observer_groups: GroupComparison | None = field(default=None, repr=False)  # if any were named
-    # These three are for scanpaths: what was left out of a method's file, the metrics that do not
+    # These three are for scanpaths: what is unusual in the method's own, the metrics that do not
     # tell people from chance, and the rows `human`, `human-other-image` and `center-stare`.
-    unread: dict[str, int] = field(default_factory=dict, repr=False)
+    own_counts: list[Count] = field(default_factory=list, repr=False)
     blunt_metrics: list[str] = field(default_factory=list, repr=False)
     references: dict[str, "Evaluation"] = field(default_factory=dict, repr=False)
 
@@ -92,7 +92,7 @@ class Evaluation:
     def map_counts(self) -> list[Count]:
         """Count what is unusual in this method's maps, such as constant ones."""
         counts = [count for count in self._counts() if count.what in _OF_THE_MAPS]
-        return counts + [Count(what, number) for what, number in self.unread.items()]
+        return counts + self.own_counts
 
     def per_image(self) -> dict[str, np.ndarray]:
         """Return what the intervals resample: one value per image, whose mean is the score."""

@@ -89,7 +89,10 @@ class Folders:
         self._dataset_names = list(by_name)
         datasets = {name: self._open(name, each) for name, each in by_name.items()}
         kinds = [dataset.kind for dataset in datasets.values()]
-        check_names(options, scored_kinds(kinds, given.of_scanpaths, has_maps=given.has_maps))
+        has_scanpaths = bool(given.of_scanpaths)
+        check_names(
+            options, scored_kinds(kinds, has_maps=given.has_maps, has_scanpaths=has_scanpaths)
+        )
         protocols = [protocols_for(each.kind, options.protocol)[0] for each in datasets.values()]
         self.options = with_metrics_of(self.paper, options, protocols)
         self.opened = {

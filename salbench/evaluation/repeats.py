@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from salbench.datasets.pairing import some
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import FIT, is_reference
-from salbench.evaluation.scanpaths.names import SACCADES
+from salbench.evaluation.scanpaths.names import CHANCE, SACCADES
 
 Repeats = dict[str, list[str]]  # the name of a row -> its repeats' names
 
@@ -33,7 +33,8 @@ def matching(patterns: Sequence[str], methods: Mapping[str, str]) -> list[str]:
         for name, label in methods.items()
         if (is_named(name) or is_named(label) or is_renamed(name))
         and not is_reference(name)
-        and not name.endswith(FIT)
+        and not name.endswith((FIT, SACCADES))
+        and name not in CHANCE
     ]
 
 

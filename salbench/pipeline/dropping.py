@@ -10,6 +10,7 @@ from salbench.datasets.pairing import some
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import FIT, REFERENCES
 from salbench.evaluation.layout import same_name
+from salbench.evaluation.scanpaths.names import ROWS
 from salbench.pipeline.joinings import joining_of
 from salbench.pipeline.plan import Plan
 from salbench.runs.combining import Joining
@@ -55,14 +56,18 @@ def refuse_to_drop(store: Store, plan: Plan) -> None:
 
 def _precious_methods(results: Results, dataset: str) -> Iterator[str]:
     """Yield the methods that take more than the ground truth and a moment to score again."""
-    cheap = {FLOOR, *REFERENCES, *results.record.repeats}
+    cheap = {FLOOR, *REFERENCES, *ROWS, *results.record.repeats}
     yield from dict.fromkeys(c.method for c in results.cells(dataset) if c.method not in cheap)
 
 
 def _is_scored_again(plan: Plan, dataset: str, method: str) -> bool:
     """Return whether the run has a method of this name, which is then the user's to change."""
-    names = (name for name in plan.datasets if same_name(name, dataset))
-    return any(method.removesuffix(FIT) in plan.methods[name] for name in names)
+    for name in (each for each in plan.datasets if same_name(each, dataset)):
+        scanpaths = plan.datasets[name].scanpaths
+        scored = scanpaths.methods.names if scanpaths else plan.methods[name].keys() - plan.lenders
+        if method.removesuffix(FIT) in scored:
+            return True
+    return False
 
 
 def _joins_whole(plan: Plan, last: Results, dataset: str, method: str, joining: Joining) -> bool:

@@ -4,6 +4,7 @@ from salbench.cache.files import write_bytes
 from salbench.cache.store import Store
 from salbench.evaluation.densities.names import FIT, REFERENCES
 from salbench.evaluation.request import EXPLAINED, LIKELIHOOD
+from salbench.evaluation.scanpaths.names import SACCADES
 from salbench.metrics.scores import Statistics
 from salbench.pipeline.plan import Plan
 from salbench.pipeline.task import Task
@@ -34,7 +35,9 @@ def _replaced_methods(plan: Plan, received: Received) -> list[str]:
 
     The baseline of information gain must stay the same, since others' scores depend on it.
     """
-    again = {choice.name for choice in plan.choices}
+    again = {choice.name for choice in plan.choices} - set(plan.lenders)
+    for each in plan.datasets.values():
+        again.update(each.scanpaths.methods.saccades if each.scanpaths else ())
     again -= {each.request.ig_baseline.removesuffix(FIT) for each in plan.datasets.values()}
     methods = received.record.methods.items()
     return [name for name, each in methods if name.removesuffix(FIT) in again and not each.source]
@@ -76,7 +79,9 @@ def join_all(plan: Plan, run: Collected, joinings: list[Joining]) -> None:
 def _copy_stages(plan: Plan, run: Collected, received: Received) -> None:
     """Bring along the pictures of the received methods' inner workings."""
     for file in sorted((received.folder / "stages").glob("*.npz")):
-        if file.stem in run.record.methods and not plan.uses(file.stem):
+        if file.stem in run.record.methods and (
+            file.stem in plan.lenders or not plan.uses(file.stem)
+        ):
             write_bytes(Store(plan.config.out).results / "stages" / file.name, file.read_bytes())
 
 
@@ -85,4 +90,4 @@ def _order_of_methods(plan: Plan, joinings: list[Joining]) -> list[str]:
     names = [choice.name for choice in plan.choices]
     for pinned, joining in reversed(list(zip(plan.received, joinings, strict=True))):
         names[pinned.place : pinned.place] = joining.received.record.methods
-    return [each for name in names for each in (name, name + FIT)]
+    return [each for name in names for each in (name, name + FIT, name + SACCADES)]

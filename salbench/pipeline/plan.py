@@ -13,7 +13,7 @@ from salbench.cache.journal import Journal
 from salbench.cache.store import Store
 from salbench.datasets.dataset import Dataset
 from salbench.evaluation.assembling import Facts
-from salbench.evaluation.decoded import DecodedTruth, sigmas_by_protocol
+from salbench.evaluation.decoded import DecodedTruth, digests_of_scanpaths, sigmas_by_protocol
 from salbench.evaluation.published.paper import Paper
 from salbench.evaluation.request import Request
 from salbench.evaluation.scanpaths.request import ScanpathRequest
@@ -153,6 +153,10 @@ class PlannedDataset(Frozen):
             all_fixations=all_fixations,
             sigmas=sigmas_by_protocol(self.files, self._protocols),
         )
+
+    def decoded_scanpaths(self) -> DecodedTruth:
+        assert self.scanpaths
+        return self.decoded(*digests_of_scanpaths(self.files, self.names, self.scanpaths.order))
 
     def describe(self, decoded: DecodedTruth | None) -> DatasetRecord:
         """Return what the results say of it, as far as that is known before it is scored."""

@@ -9,8 +9,10 @@ import numpy as np
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
 from salbench.evaluation.corrections import CORRECTIONS
-from salbench.evaluation.densities.names import FIT, REFERENCES
+from salbench.evaluation.densities.names import CENTER_FITTED, FIT, REFERENCES
 from salbench.evaluation.repeats import check_rows, with_fits
+from salbench.evaluation.scanpaths.names import CHANCE, ROWS, SACCADES
+from salbench.metrics.scanpaths.summaries import curves_in_order
 from salbench.runs.estimates import Arrays
 from salbench.runs.originals import Originals
 from salbench.runs.received import Received
@@ -20,6 +22,7 @@ from salbench.runs.terms import Terms, what_differs
 
 # Two machines may differ in a score's last digits.
 _EQUAL_WITHIN = 1e-6
+_LAST = (CENTER_FITTED, CENTER_FITTED + SACCADES, *ROWS)  # in the order of the tables
 
 Value = TypeVar("Value")
 
@@ -103,8 +106,8 @@ def conclude(
 ) -> None:
     """Put the methods in `order`, make the rows of repeats, and say what the received ones lack."""
     methods = run.record.methods
-    names = [name for name in [*order, *methods] if name in methods and name not in REFERENCES]
-    names += [name for name in REFERENCES if name in methods]
+    names = [name for name in [*order, *methods] if name in methods and name not in _LAST]
+    names += [name for name in _LAST if name in methods]
     methods = {name: methods[name] for name in names}
     run.change_record(methods=methods, repeats=_rows_of_repeats(joinings, repeats, methods))
     # `--json` lists the scores as they are stored, and any run stores the fitted ones last.
@@ -158,6 +161,8 @@ def _join_scores(run: Collected, name: str, method: str, joining: Joining) -> bo
     for protocol in dataset.protocols:
         ours, theirs = Cell(name, method, protocol), Cell(their_name, method, protocol)
         scores = taken(received.numbers.per_image[theirs])
+        if not scores and method in CHANCE:  # which have no scores of the next fixation
+            return False
         if not scores:
             raise InputError(f"{received.out} has none of the chosen metrics of {method} on {name}")
         known = run.numbers.per_image.get(ours, {})
@@ -171,7 +176,7 @@ def _join_scores(run: Collected, name: str, method: str, joining: Joining) -> bo
         for cells, values in (
             (run.numbers.per_image, scores),
             (run.numbers.own, taken(received.numbers.own.get(theirs, {}))),
-            (run.numbers.curves, received.numbers.curves.get(theirs, {})),
+            (run.numbers.curves, curves_in_order(received.numbers.curves.get(theirs, {}), places)),
         ):
             present = cells.setdefault(ours, {})
             present.update({key: values[key] for key in values if key not in present})
@@ -282,7 +287,10 @@ def _rows_of_repeats(
     """Return the received rows, and the run's own. One of the run's replaces a row of its name."""
     rows: dict[str, list[str]] = {}
     for joining in joinings:
-        for row, members in joining.received.record.repeats.items():
+        for name, repeats in joining.received.record.repeats.items():
+            # `ROW+saccades` may be there without ROW.
+            row = name.removesuffix(SACCADES)
+            members = [member.removesuffix(SACCADES) for member in repeats]
             if row.endswith(FIT) or row in declared:
                 continue
             if rows.setdefault(row, members) != members:
@@ -290,7 +298,8 @@ def _rows_of_repeats(
                     f"two folders of results have a row {row}, of other repeats; say which repeats "
                     "it has, with --repeats"
                 )
-    rows = {row: each for row, each in (rows | dict(declared)).items() if set(each) <= {*methods}}
+    rows |= declared
+    rows = {row: each for row, each in rows.items() if with_fits({row: each}, list(methods))}
     check_rows(rows, dict.fromkeys(methods, ""))
     return with_fits(rows, list(methods))
 

@@ -53,6 +53,16 @@ class Received:
         scored = {cell.method for cell in self.numbers.per_image if cell.dataset == dataset}
         return [method for method in self.record.methods if method in scored]
 
+    @property
+    def of_scanpaths(self) -> list[str]:
+        """The methods that have scores on its data sets of scanpaths."""
+        datasets = [n for n, each in self.record.datasets.items() if each.kind == "scanpaths"]
+        return [method for name in datasets for method in self.methods(name)]
+
+    @property
+    def has_maps(self) -> bool:
+        return any(each.kind != "scanpaths" for each in self.record.datasets.values())
+
     def metrics(self, dataset: str, protocol: str) -> list[str]:
         """Return the metrics that any method has on one of its data sets."""
         cells = (Cell(dataset, method, protocol) for method in self.methods(dataset))

@@ -188,3 +188,13 @@ def test_osie_keeps_its_fractions_for_scanpaths(data_dir):
     exact, rounded = Observed(dataset, None)(name).points, dataset.read_gaze()[name].points
     assert (exact % 1).any()
     assert np.array_equal(np.floor(exact + 0.5), rounded)
+
+
+def test_scores_over_fewer_images_and_second_viewings_are_remarked(study):
+    observed, predicted = study
+    write_table("model.csv", predicted | {"00": [path[:2] for path in predicted["00"]]})
+    rows = [[image, who % 2, order, x, y, who] for image, who, order, x, y, _ in rows_of(observed)]
+    write_table("gaze.csv", None, "image,observer,order,x,y,trial", rows)
+    remarks = " ".join(scored().remarks)
+    assert "a score is undefined: 1 (multimatch_vector" in remarks
+    assert "saw an image twice" in remarks

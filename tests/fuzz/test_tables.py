@@ -12,7 +12,12 @@ from openpyxl import Workbook
 
 from salbench.datasets.gaze.reading import read_recording
 from salbench.datasets.gaze.stimuli import files_of
+from salbench.datasets.opening import open_own
 from salbench.datasets.options import TruthOptions
+from salbench.datasets.predicted import ScanpathFile
+from salbench.evaluation.scanpaths.observed import Observed
+from salbench.evaluation.scanpaths.scoring import GivenScanpaths
+from salbench.evaluation.truth import open_truth
 from salbench.reports import user_files
 from salbench.runs.record import ReportSettings
 from tests.datasets.recordings import Viewing, eyelink_text, smi_text
@@ -134,6 +139,22 @@ def test_the_samples_are_valid(tmp_path):
 def test_fixations_as_text(tracker, tmp_path, data):
     (tmp_path / "gaze.csv").write_bytes(data.draw(damaged_text_tables(FIXATIONS[tracker])))
     read_fixations(tmp_path / "gaze.csv")
+
+
+@fuzzing
+@given(data=st.data())
+def test_predicted_scanpaths(tmp_path, data):
+    (tmp_path / "gaze.csv").write_bytes(as_text(rows_of(FIXATIONS["plain"])))
+    dataset = open_own("gaze", TruthOptions(fixations=tmp_path / "gaze.csv", size="12x9"))
+    (tmp_path / "model.csv").write_bytes(data.draw(damaged_text_tables(FIXATIONS["plain"])))
+
+    def read(path):
+        observed = Observed(dataset, order=None)
+        table = GivenScanpaths(observed, str(path), ScanpathFile(str(path)).read(dataset).images)
+        truth_of = open_truth(dataset)
+        return [table.predict(name, truth_of(name)) for name in dataset.names]
+
+    result_or_one_line(read, tmp_path / "model.csv")
 
 
 @pytest.mark.parametrize("kind", OTHER_TEXTS)

@@ -7,6 +7,8 @@ import pytest
 
 import salbench
 from salbench.cli.main import main
+from salbench.datasets.images import read_photo
+from salbench.errors import InputError
 from salbench.pipeline.config import resolve
 from salbench.pipeline.given_maps import run_here
 from salbench.pipeline.run import Run
@@ -80,8 +82,6 @@ def test_python_the_command_and_stored_results_agree(options):
 
 
 def test_a_run_of_maps_and_scanpaths_gives_what_each_gives_alone(study):
-    from salbench.datasets.images import read_photo
-
     np.save("photos.npy", [read_photo(f"photos/{image}.png") for image in IMAGES])
     Path("models.py").write_text(MODELS)
     results = salbench.run(
@@ -140,3 +140,36 @@ def test_repeats_of_tables_are_one_row(study):
     assert results.score(PATHS, "Ours", "stde") == pytest.approx(np.mean(each))
     command = ["evaluate", "model.csv", "model2.csv", *FLAGS, "--repeats=Ours=model*", "--json"]
     assert printed_by(command)[-1]["scores"]["stde"] == pytest.approx(np.mean(each))
+
+
+@pytest.mark.parametrize("new", ["new.csv", "maps", None])
+def test_stored_scanpaths_join_another_run(new, study):
+    write_table("new.csv", {image: each[:1] for image, each in study[1].items()})
+    options = {"metrics": ["nss", "stde", "next_nss"] if new == "maps" else ["stde", "next_nss"]}
+    sent, added = ["model.csv", "center-fitted+saccades"], [new] if new else []
+    stored(*sent, out="sent", **options)
+    together = stored(*sent, *added, out="together", **options)
+    Path("model.csv").unlink()
+    joined = stored("sent", *added, **options)
+    assert list(joined.record.methods) == list(together.record.methods)
+    assert (
+        joined.summary().drop(columns="remarks").equals(together.summary().drop(columns="remarks"))
+    )
+    for cell, curves in together.curves.items():
+        np.testing.assert_equal(joined.curves[cell], curves)
+
+
+def test_received_maps_and_scanpaths_are_never_dropped_or_mismatched(study):
+    options = {"metrics": ["nss", "stde"]}
+    sent = stored("maps", "model.csv", out="sent", **options)
+    Path("sent").rename("received")
+    Path("model.csv").rename("new.csv")
+    with pytest.raises(InputError, match="holds scores of model on gaze-scanpaths"):
+        stored("maps", "new.csv", out="received", **options)
+    joined = stored("received", "new.csv", out="received", **options)
+    assert scores_of(joined, "maps", "gaze") == scores_of(sent, "maps", "gaze")
+    assert scores_of(joined, "model") == scores_of(joined, "new") == scores_of(sent, "model")
+
+    write_table("gaze.csv", {image: [p[::-1] for p in each] for image, each in study[0].items()})
+    with pytest.raises(InputError, match="on gaze-scanpaths the two have other ground truth"):
+        stored("received", **options)

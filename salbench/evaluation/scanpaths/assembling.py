@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from salbench.datasets.clips import sequences_of
+from salbench.datasets.pairing import some
 from salbench.errors import InputError
 from salbench.evaluation.assembling import Facts
-from salbench.evaluation.densities.names import HUMAN
-from salbench.evaluation.evaluation import Evaluation
+from salbench.evaluation.densities.names import HUMAN, STARE
+from salbench.evaluation.evaluation import Count, Evaluation
 from salbench.evaluation.request import Request
 from salbench.evaluation.scanpaths.names import CHANCE, ROWS, caveat_of
 from salbench.evaluation.scanpaths.request import ScanpathRequest
@@ -42,7 +43,7 @@ def assemble_scanpaths(
 
     subfolders = sequences_of(facts.names) if request.units == "subfolders" else None
     blunt = _blunt_metrics(scores, subfolders)
-    notes = [*facts.notes, *_notes(scanpaths, scores)]
+    notes = [*facts.notes, *request.remarks, *_notes(scanpaths, scores)]
     evaluations = {
         method: Evaluation(
             protocol.name,
@@ -52,7 +53,7 @@ def assemble_scanpaths(
             available=facts.available,
             missing=list(facts.missing),
             ignored={what: count for what, count in facts.left_out.items() if count},
-            unread=scanpaths.left_out.get(method, {}),
+            own_counts=_counts(each, scanpaths.left_out.get(method, {})),
             notes=notes,
             blunt_metrics=blunt,
             caveat=caveat_of(method) if method in (*ROWS, *scanpaths.methods.saccades) else "",
@@ -64,6 +65,17 @@ def assemble_scanpaths(
         method: each if method in ROWS else replace(each, references=references)
         for method, each in evaluations.items()
     }
+
+
+def _counts(scores: Scores, left_out: Mapping[str, int]) -> list[Count]:
+    """Count what was left out of a method's file, and the images that some of its scores lack."""
+    counts = [Count(what, number) for what, number in left_out.items()]
+    is_seen = scores.statistics["fixations"] > 0
+    undefined = {metric: np.isnan(own) & is_seen for metric, own in scores.own().items()}
+    if metrics := [metric for metric, flags in undefined.items() if flags.any()]:
+        number = int(np.any(list(undefined.values()), axis=0).sum())
+        counts.append(Count("images on which a score is undefined", number, some(metrics, 3)))
+    return counts
 
 
 def _blunt_metrics(scores: Mapping[str, Scores], subfolders: Sequence[str] | None) -> list[str]:
@@ -98,6 +110,6 @@ def _notes(scanpaths: ScanpathRequest, scores: Mapping[str, Scores]) -> list[str
     notes = []
     if scanpaths.order:
         notes.append("The predicted scanpaths are cut alike, and a model's history is not.")
-    if HUMAN not in scores:
+    if HUMAN not in scores and STARE in scores:
         notes.append(f"{HUMAN} is absent: no image has two scanpaths.")
     return notes

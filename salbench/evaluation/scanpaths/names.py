@@ -6,12 +6,13 @@ from salbench.evaluation.densities.names import HUMAN, OTHER_IMAGE, STARE
 
 SACCADES = "+saccades"  # follows a method's name
 BLUNT = "§"  # marks a measure that does not tell people from chance
+DATASET_SUFFIX = "-scanpaths"
 CHANCE = (OTHER_IMAGE, STARE)
 # The rows that every table of scanpaths has, with their labels.
 ROWS = {OTHER_IMAGE: "Human (other image)", STARE: "Center (staring)", HUMAN: "Human"}
 
 _CAVEATS = {
-    HUMAN: "each observer set against the others",
+    HUMAN: "each observer set against the others, whose density ignores the history",
     OTHER_IMAGE: "the observers of another image, as a measure of chance",
     STARE: "fixations that never leave the centre, as a measure of chance",
 }

@@ -3,7 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from salbench.datasets.dataset import Dataset
+from salbench.datasets.gaze.recording import Gaze
 from salbench.datasets.gaze.viewings import why_no_scanpaths
 from salbench.datasets.options import FOR_GROUPING
 from salbench.datasets.pairing import some
@@ -12,9 +15,14 @@ from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED
 from salbench.evaluation.options import ScoringOptions
 from salbench.evaluation.request import MetricChoice, Request, has_points
-from salbench.evaluation.scanpaths.names import SACCADES
+from salbench.evaluation.scanpaths.names import DATASET_SUFFIX, SACCADES
 from salbench.evaluation.units import Units, choose_units, undecided_error
 from salbench.metrics.scanpaths.catalogue import SCANPATH_METRICS
+
+_SECOND_VIEWINGS = (
+    "Some observers saw an image twice. Each viewing is a scanpath, so human also compares one "
+    "person's viewings."
+)
 
 
 @dataclass(frozen=True)
@@ -84,16 +92,14 @@ def refuse_options(options: ScoringOptions, methods: Collection[str], *, has_map
         raise InputError("--ig-baseline goes with maps; next_ig is always over center-fitted")
 
 
-def scored_kinds(
-    of_datasets: Sequence[str], methods: Collection[str], *, has_maps: bool
-) -> list[str]:
-    """Return the kinds that a protocol or a metric may be for, given the methods of scanpaths."""
-    return [*(of_datasets if has_maps else []), *(["scanpaths"] if methods else [])]
+def scored_kinds(of_datasets: Sequence[str], *, has_maps: bool, has_scanpaths: bool) -> list[str]:
+    """Return the kinds that a protocol or a metric may be for."""
+    return [*(of_datasets if has_maps else []), *(["scanpaths"] if has_scanpaths else [])]
 
 
 def name_beside(dataset: str, all_datasets: Collection[str]) -> str:
     """Return the name under which a data set's scanpaths are scored."""
-    if (name := f"{dataset}-scanpaths") in all_datasets:
+    if (name := dataset + DATASET_SUFFIX) in all_datasets:
         raise InputError(f"the data set name {name!r} is taken; choose another")
     return name
 
@@ -138,15 +144,19 @@ def plan_scanpaths(
     missing: Sequence[str],
     by_sequence: bool,
     units: Units | None = None,
+    received: Collection[str] | None = None,
 ) -> ScanpathDataset:
-    """Decide what to score. `images` and `missing` are those that the maps on it have and lack."""
+    """Decide what to score. `images` and `missing` are those that the maps on it have and lack.
+
+    `received` are the images that other runs' results have, if any join this one.
+    """
     dataset.options.refuse(["time", "weight", *FOR_GROUPING], "goes with maps, not with scanpaths")
     units = choose_units(name, dataset.names, by_sequence=by_sequence, given=units or options.units)
     if methods.saccades and units is None:
         raise undecided_error(name)
     whole = _with_history(dataset)
     if dataset.options.order and (problem := why_unsuitable(whole)):
-        raise InputError(f"{methods.names[0]} needs observers' scanpaths, and {problem}")
+        raise InputError(f"scanpaths cannot be scored: {problem}")
 
     observed = dataset.read_gaze()
     seen = [image for image in images if len(observed[image].points)]
@@ -166,6 +176,8 @@ def plan_scanpaths(
             f"{what.replace('_', ' ')} in its file": count
             for what, count in predicted.left_out.items()
         }
+    if received is not None and options.allow_missing:
+        lacking.update(set(images) - set(received))
     if lacking >= set(seen):
         raise InputError(f"no image of {dataset.label} has scanpaths in every file")
 
@@ -173,8 +185,19 @@ def plan_scanpaths(
         whole,
         names=[image for image in images if image not in lacking],
         missing=[image for image in dataset.names if image in lacking or image in missing],
-        request=Request(_metrics(options), by_sequence, units=units),
+        request=Request(_metrics(options), by_sequence, remarks=_remarks(whole), units=units),
         scanpaths=ScanpathRequest(methods, dataset.options.order, left_out),
+    )
+
+
+def _remarks(dataset: Dataset) -> tuple[str, ...]:
+    def has_a_second_viewing(gaze: Gaze) -> bool:
+        if gaze.observers is None or gaze.viewings is None:
+            return False
+        return len(np.unique(gaze.viewings)) > len(np.unique(gaze.observers))
+
+    return (
+        (_SECOND_VIEWINGS,) if any(map(has_a_second_viewing, dataset.read_gaze().values())) else ()
     )
 
 

@@ -68,5 +68,10 @@ def curves_of(statistics: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     return curves
 
 
+def curves_in_order(curves: Mapping[str, np.ndarray], places: np.ndarray) -> dict[str, np.ndarray]:
+    """Return a data set's curves for its images in another order."""
+    return {key: values[places] if "_shown_" in key else values for key, values in curves.items()}
+
+
 def _counts(bins: np.ndarray, number_of_bins: int) -> np.ndarray:
     return np.bincount(bins, minlength=number_of_bins).astype(np.int32)

@@ -7,7 +7,7 @@ from salbench.algorithms import learned
 from salbench.algorithms.catalogue import METHODS
 from salbench.cache.files import digest, digest_as_number
 from salbench.cache.store import Store
-from salbench.evaluation.decoded import DecodedTruth, digests_of_scanpaths
+from salbench.evaluation.decoded import DecodedTruth
 from salbench.evaluation.densities.names import FIT, REFERENCES, caveat_of
 from salbench.evaluation.evaluation import Evaluation
 from salbench.evaluation.layout import same_name
@@ -103,9 +103,7 @@ def _decoded_truth(plan: Plan, store: Store, name: str) -> DecodedTruth | None:
     """Join the digests that the `score` jobs took. Return None if one of them could not."""
     dataset = plan.datasets[name]
     if dataset.scanpaths:
-        return dataset.decoded(
-            *digests_of_scanpaths(dataset.files, dataset.names, dataset.scanpaths.order)
-        )
+        return dataset.decoded_scanpaths()
     jobs = [job_name("score", name, shard) for shard in dataset.shards]
     outcomes = [store.outcome(job).get("decoded") or {} for job in jobs]
     if not all(outcomes):

@@ -47,6 +47,10 @@ class Chosen:
     of_scanpaths: list[str]  # all the methods that predict scanpaths
     has_maps: bool  # whether any maps are scored
 
+    @property
+    def has_scanpaths(self) -> bool:
+        return bool(self.of_scanpaths) or any(each.received.of_scanpaths for each in self.results)
+
 
 def choose_methods(config: Config) -> Chosen:
     declared = config.declared
@@ -143,7 +147,9 @@ class _Chooser:
         """Whether any maps are scored. Beside nothing but scanpaths, `human` means theirs."""
         of_scanpaths = self.of_scanpaths
         of_maps = self.chosen.keys() - {*self.lenders, *of_scanpaths}
-        return bool(of_maps or self.results) or not of_scanpaths
+        if of_maps or any(each.received.has_maps for each in self.results.values()):
+            return True
+        return not (of_scanpaths or self.results)
 
     @property
     def labels(self) -> dict[str, str]:
@@ -303,7 +309,8 @@ def _repeats(config: Config, chooser: _Chooser) -> Repeats:
         elif matching(patterns, labels) or not matching(patterns, left_out):
             declared[row] = patterns
     repeats = find_repeats(declared, labels)
-    refuse_mixed_rows(repeats, chooser.of_scanpaths)
+    received = [name for each in chooser.results.values() for name in each.received.of_scanpaths]
+    refuse_mixed_rows(repeats, [*chooser.of_scanpaths, *received])
     return repeats
 
 

@@ -71,7 +71,7 @@ def plan_datasets(
     has_work = any(
         methods[name] or requests[name].references or received[name] for name in datasets
     )
-    if not has_work and not chosen.of_scanpaths:
+    if not has_work and not chosen.has_scanpaths:
         raise _nothing_to_score_error(candidates)
 
     planned = {}

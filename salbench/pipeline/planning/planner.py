@@ -53,8 +53,10 @@ class Planner:
         self.methods: dict[Kind, dict[str, MethodPlanner]] = {}
         with chdir(self.directory):
             self.chosen = chosen = choose_methods(config)
-            kinds = [*self.kinds.values()]
-            check_names(config, scored_kinds(kinds, chosen.of_scanpaths, has_maps=chosen.has_maps))
+            kinds = scored_kinds(
+                [*self.kinds.values()], has_maps=chosen.has_maps, has_scanpaths=chosen.has_scanpaths
+            )
+            check_names(config, kinds)
             for kind in dict.fromkeys(self.kinds.values()):
                 suited = [choice for choice in self.chosen.choices if kind in choice.kinds]
                 self.methods[kind] = {c.name: MethodPlanner(c, kind, config) for c in suited}

@@ -14,6 +14,7 @@ from salbench.evaluation.decoded import UNKNOWN, digest_of_truth
 from salbench.evaluation.densities.names import HUMAN
 from salbench.evaluation.layout import same_name
 from salbench.evaluation.request import EXPLAINED, LIKELIHOOD, protocols_for
+from salbench.evaluation.scanpaths.names import DATASET_SUFFIX
 from salbench.evaluation.truth import open_truth
 from salbench.metrics import METRICS
 from salbench.pipeline.config import Config
@@ -23,7 +24,7 @@ from salbench.prediction.choice import Kind, check_name
 from salbench.runs import stored_pictures
 from salbench.runs.combining import refuse_other_terms
 from salbench.runs.received import FILES, Received
-from salbench.runs.record import FORMAT_VERSION
+from salbench.runs.record import FORMAT_VERSION, DatasetRecord
 from salbench.runs.terms import Terms, have_same_files, terms_of
 from salbench.runs.unfinished import is_marked
 
@@ -54,8 +55,6 @@ def open_results(folder: Path, config: Config) -> Received:
     received = Received.open(folder)
     for name in received.record.methods:  # they become the names of files here
         check_name(name)
-    if any(each.kind == "scanpaths" for each in received.record.datasets.values()):
-        raise InputError(f"{received.out} has scores of scanpaths, which cannot join another run")
     # This run has marked its own folder.
     if is_marked(folder) and folder.resolve() != (config.out / "results").resolve():
         raise InputError(
@@ -66,9 +65,9 @@ def open_results(folder: Path, config: Config) -> Received:
 
 
 def find_counterparts(
-    datasets: Mapping[str, Dataset], given: Sequence[GivenResults]
+    datasets: Mapping[str, Dataset], given: Sequence[GivenResults], *, of_scanpaths: bool = False
 ) -> dict[str, list[Counterpart]]:
-    """Return the received data sets that stand for each of the run's."""
+    """Return the received data sets that stand for each of the run's, or for its scanpaths."""
     counterparts: dict[str, list[Counterpart]] = {name: [] for name in datasets}
     for received, kinds, _ in given:
         suited = {name: each for name, each in datasets.items() if each.kind in kinds}
@@ -79,20 +78,29 @@ def find_counterparts(
                 f"on {', '.join(suited)}; if one is the same data set, name yours as NAME=DIR"
             )
         for name, their_name in pairs.items():
-            counterparts[name].append(Counterpart(received, their_name))
+            wanted = their_name + DATASET_SUFFIX if of_scanpaths else their_name
+            theirs = received.record.datasets.get(wanted)
+            if theirs and (theirs.kind == "scanpaths") == of_scanpaths:
+                counterparts[name].append(Counterpart(received, wanted))
     return counterparts
 
 
 def _pair_names(datasets: Mapping[str, Dataset], received: Received) -> dict[str, str]:
-    """Pair data sets by their names, or else by their images' names."""
-    unpaired, pairs = dict(received.record.uncorrupted), {}
+    """Pair data sets by their names, or else by their images' names.
+
+    A received data set and that of its scanpaths count as one, under the plain name.
+    """
+    unpaired: dict[str, DatasetRecord] = {}
+    for name, theirs in received.record.uncorrupted.items():
+        plain = name.removesuffix(DATASET_SUFFIX) if theirs.kind == "scanpaths" else name
+        unpaired.setdefault(plain, theirs)
+    is_one_each, pairs = len(datasets) == len(unpaired) == 1, {}
     for name in datasets:
         named = [name] if name in unpaired else [n for n in unpaired if same_name(n, name)]
         if named:
             pairs[name] = named[0]
     for their_name in pairs.values():
         unpaired.pop(their_name, None)
-    is_one_each = len(datasets) == len(received.record.uncorrupted) == 1
     for name in (each for each in datasets if each not in pairs):
         alike = [
             their_name
@@ -161,6 +169,8 @@ def check_terms(plan: Plan, given: Sequence[GivenResults]) -> None:
 
 def _terms_so_far(dataset: PlannedDataset, theirs: Terms) -> Terms:
     """Return a data set's terms, with the digests of a few images if other files were read."""
+    if dataset.scanpaths:
+        return terms_of(dataset.describe(dataset.decoded_scanpaths()), FORMAT_VERSION)
     digests = [UNKNOWN] * len(dataset.names)
     terms = terms_of(dataset.describe(dataset.decoded(digests, UNKNOWN)), FORMAT_VERSION)
     if have_same_files(terms, theirs) or not theirs.decoded:

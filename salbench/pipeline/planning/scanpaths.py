@@ -1,6 +1,6 @@
 """Planning the scanpaths: a data set that has any gets a second one, to score them on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from salbench.cache.files import DigestCache
@@ -14,6 +14,7 @@ from salbench.evaluation.scanpaths.request import (
     refuse_several_datasets,
     refuse_unscored,
     suitable_datasets,
+    why_unsuitable,
     with_maps,
 )
 from salbench.metrics import PROTOCOLS
@@ -23,6 +24,7 @@ from salbench.pipeline.plan import PinnedFile, PlannedDataset
 from salbench.pipeline.planning.choices import Chosen
 from salbench.pipeline.planning.datasets import Methods
 from salbench.pipeline.planning.inputs import options_of
+from salbench.pipeline.planning.received import Counterpart, find_counterparts, shared_images
 
 
 def with_scanpaths(
@@ -35,14 +37,16 @@ def with_scanpaths(
 ) -> tuple[dict[str, PlannedDataset], dict[str, Methods]]:
     """Return the data sets and their methods, with those of the scanpaths added."""
     all_datasets, methods = dict(datasets), dict(of_maps)
-    if not chosen.of_scanpaths:
+    if not chosen.has_scanpaths:
         return all_datasets, methods
-    if config.corruptions:
-        raise InputError(
-            f"corruptions go with maps, and {chosen.of_scanpaths[0]} predicts scanpaths"
-        )
     files = {name: dataset.files for name, dataset in datasets.items()}
-    suitable = suitable_datasets(files, chosen.of_scanpaths[0], has_maps=chosen.has_maps)
+    received = find_counterparts(files, chosen.results, of_scanpaths=True)
+    suitable = []
+    if chosen.of_scanpaths:
+        first = chosen.of_scanpaths[0]
+        if config.corruptions:
+            raise InputError(f"corruptions go with maps, and {first} predicts scanpaths")
+        suitable = suitable_datasets(files, first, has_maps=chosen.has_maps)
     for name, dataset in datasets.items():
         found = ScanpathMethods()
         if name in suitable:
@@ -51,9 +55,9 @@ def with_scanpaths(
             )
         methods[name] = _without_idle_lenders(of_maps[name], chosen, found)
         all_datasets[name] = dataset.model_copy(update={"is_scored": chosen.has_maps})
-        if found.names:
+        if found.names or received[name]:
             beside = name_beside(name, datasets)
-            all_datasets[beside] = _plan(name, dataset, found, config, digest_of)
+            all_datasets[beside] = _plan(name, dataset, found, received[name], config, digest_of)
             methods[beside] = {m: of_scanpaths[m] for m in found.names if m in of_scanpaths}
     requests = [each.scanpaths for each in all_datasets.values() if each.scanpaths]
     refuse_unscored(chosen.of_scanpaths, requests)
@@ -102,9 +106,12 @@ def _plan(
     name: str,
     of_maps: PlannedDataset,
     methods: ScanpathMethods,
+    received: Sequence[Counterpart],
     config: Config,
     digest_of: DigestCache,
 ) -> PlannedDataset:
+    if received and (problem := why_unsuitable(of_maps.files)):
+        raise InputError(f"{received[0].received.out} has scores of scanpaths, and {problem}")
     options = options_of(name, config)
     planned = plan_scanpaths(
         name,
@@ -115,6 +122,7 @@ def _plan(
         missing=of_maps.missing,
         by_sequence=options.by_sequence,
         units=options.units,
+        received=shared_images(received),
     )
     protocols = protocols_for("scanpaths", config.protocol, config.protocols.scanpaths)
     return PlannedDataset(
@@ -130,6 +138,7 @@ def _plan(
         given_maps={},
         missing=planned.missing,
         spare_maps={},
+        received={str(each.received.folder): each.name for each in received},
         scanpaths=planned.scanpaths,
         scanpath_files={
             method: [PinnedFile(str(file), digest_of(file)) for file in table.files]
