@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from salbench.regression.comparison import compare
     from salbench.reports.history.writing import history
     from salbench.reports.inspecting import inspect
+    from salbench.reports.pack.packing import pack
     from salbench.runs.results import Results
 
 __version__ = "0.2.0"
@@ -27,6 +28,7 @@ __all__ = [
     "history",
     "inspect",
     "method",
+    "pack",
     "predict",
     "run",
 ]
@@ -42,6 +44,7 @@ _HOMES = {
     "inspect": "reports.inspecting",
     "explain": "evaluation.explain.explaining",
     "method": "prediction.declarations",
+    "pack": "reports.pack.packing",
     "predict": "prediction.arrays",
     "run": "api",
 }

@@ -9,7 +9,18 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from salbench import __version__
-from salbench.cli import compare, evaluate, explain, fetch, inspect, listing, predict, report, run
+from salbench.cli import (
+    compare,
+    evaluate,
+    explain,
+    fetch,
+    inspect,
+    listing,
+    pack,
+    predict,
+    report,
+    run,
+)
 from salbench.errors import InputError, one_line
 from salbench.workers import THREAD_VARIABLES
 
@@ -24,7 +35,7 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     # These modules import nothing heavy until their command runs, which keeps --help quick.
-    for module in (run, fetch, inspect, predict, evaluate, explain, compare, report, listing):
+    for module in (run, fetch, inspect, predict, evaluate, explain, compare, report, pack, listing):
         module.register(commands)
     return parser
 

@@ -17,7 +17,7 @@ from salbench.errors import InputError
 from salbench.evaluation.densities.names import FIT, free_of_references, is_reference
 from salbench.evaluation.layout import same_name
 from salbench.evaluation.options import ScoringOptions
-from salbench.evaluation.run_folders import results_in
+from salbench.evaluation.run_folders import is_a_pack, results_in
 
 ANY_DATASET = "*"  # as in `maps/*/METHOD`
 _HOLDS_ANY_MAPS = re.compile(r"^(saliency.?|sal.?)?(maps?|results?|pred\w*|out\w*)$", re.IGNORECASE)
@@ -148,7 +148,7 @@ def _refuse_other_folders(method: Path) -> None:
         raise InputError(f"{method} is no folder of maps, nor a zip, tar or HDF5 file of them")
     if not is_folder(method):
         raise InputError(f"cannot read the folder {method}: there is no such folder")
-    if place_in_archive(method) and ("run.json", False) in _scan_if_any(method / "results"):
+    if is_a_pack(method):
         raise InputError(f"{method} holds a run's results; unpack it, and give the folder")
     real = method.resolve()
     for out in (real, real.parent, real.parent.parent):
@@ -158,10 +158,6 @@ def _refuse_other_folders(method: Path) -> None:
                 f"{method} holds a run's results, not one method's maps of these data sets; "
                 f"give {out}, or a folder such as {out / 'maps'}/DATASET/METHOD"
             )
-
-
-def _scan_if_any(folder: Path) -> list[tuple[str, bool]]:
-    return list(scan(folder)) if is_folder(folder) else []
 
 
 def _folders_of_run(out: Path) -> list[Path]:

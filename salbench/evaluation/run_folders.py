@@ -1,9 +1,12 @@
 """Recognising the folders that a run wrote, when a user gives them in place of a method's maps."""
 
+import os
 from pathlib import Path
 
 from salbench.cache.files import read_json
 from salbench.datasets.pairing import IMAGE_SUFFIXES, listing
+
+PACK_COMMENT = b"salbench pack "  # starts the comment of a zip file that `pack` wrote
 
 
 def is_our_record(file: Path) -> bool:
@@ -22,3 +25,12 @@ def results_in(given: str | Path) -> Path | None:
             # With `--out .`, the user's own maps may lie in the same folder.
             return None if listing(path, IMAGE_SUFFIXES, depth=0) else folder
     return None
+
+
+def is_a_pack(path: Path) -> bool:
+    """Return whether `pack` wrote a file. A zip file ends with its comment."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        file.seek(-min(64, path.stat().st_size), os.SEEK_END)
+        return PACK_COMMENT in file.read()

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from salbench.cache.files import digest, digest_file, write_text
+from salbench.evaluation.published.paper import Paper
 from salbench.frozen import Frozen
 from salbench.reports.user_files import StoredFiles
 from salbench.runs.record import ReportSettings
@@ -18,6 +19,7 @@ class LastReport(Frozen):
     results: str = ""  # a digest of those that it showed
     settings: ReportSettings | None = None
     users_files: StoredFiles = StoredFiles()
+    published: Paper | None = None  # which may have been edited since the run
     missing: dict[str, int] = {}  # the pictures that each figure lacked, and the page
     without_photos: bool = False  # they were left out of a pack
 

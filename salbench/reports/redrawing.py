@@ -1,6 +1,6 @@
 """Replacing a report without making it worse, and storing what the next redraw will need."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from salbench.reports import bitmaps
 from salbench.reports.figures.finished import Finished
@@ -46,22 +46,6 @@ class Redraw:
             return last[PAGE]
         return page
 
-    def store(self, usages: Iterable[Usage]) -> None:
-        """Store the pictures, and the content of the user's files."""
-        view, results = self.view, self.view.results
-        used = {name: file for usage in usages for name, file in usage.files.items()}
-        unused = {n: file for n, file in view.pictures.irreplaceable().items() if n not in used}
-        pictures_file = results.folder / "results" / stored_pictures.FILE
-        stored_pictures.write_pictures(pictures_file, used | unused)
-        last = LastReport(
-            results=digest_of_results(results),
-            settings=view.settings,
-            users_files=view.users_files.named_by(view.settings, view.record.report),
-            missing={name: count for name, count in self.missing.items() if count},
-            without_photos=view.pictures.without_photos,
-        )
-        last.save(results)
-
     def _last_if_better(self, name: str, files: list[str], missing: int) -> dict[str, bytes]:
         """Return the last report's files of a figure if they lack fewer pictures, or else none."""
         missing_before = self.view.last_report.missing.get(name, 0)
@@ -69,6 +53,23 @@ class Redraw:
         kept = [file for file in files if is_worse and self.files.is_ours(file)]
         self.missing[name] = missing_before if kept else missing
         return {file: (self.files.folder / file).read_bytes() for file in kept}
+
+
+def store_for_redraws(view: View, used: dict[str, bytes], missing: dict[str, int]) -> None:
+    """Store the pictures that a report has used, and the content of the user's files."""
+    results = view.results
+    unused = {
+        name: file for name, file in view.pictures.irreplaceable().items() if name not in used
+    }
+    stored_pictures.write_pictures(results.folder / "results" / stored_pictures.FILE, used | unused)
+    LastReport(
+        results=digest_of_results(results),
+        settings=view.settings,
+        users_files=view.users_files.named_by(view.settings, view.record.report),
+        published=view.published,
+        missing={name: count for name, count in missing.items() if count},
+        without_photos=view.pictures.without_photos,
+    ).save(results)
 
 
 def _with_files(figure: Finished, files: dict[str, bytes]) -> Finished:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from salbench.cache.locks import locked
 from salbench.cache.store import Store
@@ -13,7 +13,7 @@ from salbench.reports.last_report import PAGE
 from salbench.reports.page.gallery import Gallery
 from salbench.reports.page.page import page
 from salbench.reports.picture_source import Usage
-from salbench.reports.redrawing import Redraw
+from salbench.reports.redrawing import Redraw, store_for_redraws
 from salbench.reports.scorecard.card import Scorecard
 from salbench.reports.tables.files import table_files
 from salbench.reports.tables.scores import tables_by_section
@@ -25,6 +25,13 @@ from salbench.threads import one_thread
 from salbench.workers import in_order
 
 _MOST_WORKERS = 8
+
+
+class Report(NamedTuple):
+    files: dict[str, bytes]  # by their paths in the output folder
+    captions: dict[str, str]  # by the same paths, without their endings
+    pictures: dict[str, bytes]  # that were used, by the names that they are stored under
+    missing: dict[str, int]  # the pictures that each figure lacks
 
 
 def render(
@@ -41,6 +48,16 @@ def render(
     of the figures that are not drawn anew, because their pictures have gone.
     """
     view = View.of(results, settings)
+    report, folder = draw(view, cores, say), view.results.folder
+    inputs = [*view.settings.files, *(view.published.files if view.published else [])]
+    with locked(Store(folder).home):
+        written = publish(folder, report.files, report.captions, overwrite=overwrite, inputs=inputs)
+        store_for_redraws(view, report.pictures, report.missing)
+    return written
+
+
+def draw(view: View, cores: int = 1, say: Callable[[str], None] = lambda remark: None) -> Report:
+    """Return the report's files, and write nothing."""
     with one_thread():
         scorecard, sections, gallery = Scorecard.of(view), tables_by_section(view), Gallery.of(view)
         tables = [*(table for section in sections.values() for table in section), *scorecard.tables]
@@ -74,11 +91,8 @@ def render(
     pictures = [each for each, _ in of_gallery]
     new_page = page(view, scorecard, sections, figures, gallery, pictures).encode()
     files[PAGE] = redraw.better_page(new_page, [usage for _, usage in of_gallery])
-    inputs = [*view.settings.files, *(view.published.files if view.published else [])]
-    with locked(Store(view.results.folder).home):
-        written = publish(view.results.folder, files, captions, overwrite=overwrite, inputs=inputs)
-        redraw.store(usage for _, usage in done)
-    return written
+    used = {name: file for _, usage in done for name, file in usage.files.items()}
+    return Report(files, captions, used, redraw.missing)
 
 
 def _drawings(view: View) -> list[Callable[[], Finished]]:
@@ -92,7 +106,6 @@ def _drawings(view: View) -> list[Callable[[], Finished]]:
 
 def _spare_pictures(view: View) -> list[Callable[[], Any]]:
     """Return tasks that make pictures only to be stored, for the grids of combined results."""
-
     datasets = view.record.uncorrupted if view.settings.formats else ()
     return [
         partial(_make_pictures, view, dataset, image)

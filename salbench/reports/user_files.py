@@ -102,9 +102,8 @@ def quoted(settings: ReportSettings, record: RunRecord, files: StoredFiles) -> Q
     return found
 
 
-def published(record: RunRecord) -> Paper | None:
-    """Return the paper of `--published` as its files are now, or else as the run stored it."""
-    stored = record.published
+def published(stored: Paper | None) -> Paper | None:
+    """Return the paper of `--published` as its files are now, or else as it was stored."""
     if stored is None or not all(file.exists() for file in stored.files):
         return stored
     return read_paper(stored.files[0])

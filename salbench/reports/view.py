@@ -481,7 +481,9 @@ class View:
 
     @cached_property
     def published(self) -> Paper | None:
-        return user_files.published(self.record)
+        last = self.last_report
+        is_newer = last.published and last.shows(self.results)
+        return user_files.published(last.published if is_newer else self.record.published)
 
     @cached_property
     def attributes(self) -> user_files.Attributes:

@@ -48,6 +48,11 @@ class Results(RunScores):
         """Read the output folder of `salbench run` or `salbench evaluate --out`."""
         folder = Path(folder)
         if not (folder / "results" / "run.json").is_file():
+            if (folder / "scores.npz").is_file():
+                raise InputError(
+                    f"{folder} is the `results` of an output folder; give it that name, and name "
+                    "the folder that holds it"
+                )
             raise InputError(f"{folder} holds no finished run; make one with `salbench run`")
         with stored.saying_if_damaged(folder / "results", "`salbench run` restores it"):
             digests = read_arrays(folder / "results" / "maps.npz")
@@ -90,20 +95,22 @@ class Results(RunScores):
 
         It is neither resized nor scaled. To show a map, use `scored_map`.
         """
-        stored_map = self._stored_map(dataset, method, image)
-        path = stored_map.path
-        if not stored_map.is_unchanged(path):
+        if not (path := self.unchanged_map(dataset, method, image)):
             return None
         record = self.record.methods[self.pictured(method)]
         return picture_of_map(path, Reading(record.activation, channel=record.map_channel))
 
+    def unchanged_map(self, dataset: str, method: str, image: str) -> Path | None:
+        """Return the file of a map, or None if it has gone or changed since the run."""
+        stored_map = self._stored_map(dataset, method, image)
+        path = stored_map.path
+        return path if stored_map.is_unchanged(path) else None
+
     def has_maps(self, dataset: str, method: str) -> bool:
         """Return whether a method's maps are still there, judging by some of them."""
         images = self.record.datasets[dataset].images
-        tried = (
-            self._stored_map(dataset, method, each) for each in images[:: 1 + len(images) // 20]
-        )
-        return all(each.is_unchanged(each.path) for each in tried)
+        tried = images[:: 1 + len(images) // 20]
+        return all(self.unchanged_map(dataset, method, image) for image in tried)
 
     def map_digests(self, dataset: str, method: str) -> np.ndarray:
         """Return a 32-bit digest of each image's map."""

@@ -1,0 +1,1 @@
+"""A report with its results in one archive, as a paper's supplement."""
