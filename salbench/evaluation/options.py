@@ -51,7 +51,9 @@ class ScoringOptions(Frozen):
         Path("data"), validate_default=True, description="where data sets are kept; default: data"
     )
     protocol: Annotated[ProtocolName | None, Metavar("NAME")] = Field(
-        None, description="or a .yaml file; default: zhai2021 for masks, qian2013 for fixations"
+        None,
+        description="or a .yaml file; default: zhai2021 for masks, qian2013 for fixations, "
+        "chen2021 for scanpaths",
     )
     metrics: Annotated[MetricNames | None, Metavar("A,B")] = Field(
         None, description="in place of the protocol's own"

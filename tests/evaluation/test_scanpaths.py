@@ -16,6 +16,8 @@ from salbench.metrics.scanpaths.measuring import measure_scanpaths
 from salbench.metrics.scanpaths.truth import Scanpaths
 from salbench.prediction.scanpaths import as_gaze
 from tests.promises.gaze_study import FLAGS, HEIGHT, TRUTH, WIDTH, make_study, rows_of, write_table
+from tests.promises.test_scanpaths_agree import computed
+from tests.test_docs import blocks
 
 CHEN = PROTOCOLS["chen2021"]
 
@@ -198,3 +200,13 @@ def test_scores_over_fewer_images_and_second_viewings_are_remarked(study):
     remarks = " ".join(scored().remarks)
     assert "a score is undefined: 1 (multimatch_vector" in remarks
     assert "saw an image twice" in remarks
+
+
+def test_the_examples_of_the_manual():
+    Path("gaze.py").write_text("\n".join(blocks("scanpaths.md", "python")))
+    methods = ["gaze.py:wander", "gaze.py:nearby"]
+    results, _ = computed(methods=methods, metrics=["stde", "next_ig"])
+    assert results.score("gaze-scanpaths", "nearby", "next_ig") > 0
+    assert results.score("gaze-scanpaths", "wander", "stde") < results.score(
+        "gaze-scanpaths", "human", "stde"
+    )
