@@ -30,6 +30,7 @@ benchmarks: .venv/for-tests .venv-benchmarks/installed
 	$(BIN)/python benchmarks/corruptions.py "$(DATA)"
 	$(BIN)/python benchmarks/gaze_tables.py
 	$(BIN)/python benchmarks/repeats.py
+	$(BIN)/python benchmarks/combining.py
 	$(BIN)/python benchmarks/history.py --only speed
 	$(BIN)/python benchmarks/page.py "$(RUN)"
 

@@ -6,13 +6,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 
-from salbench.cli.main import build_parser
+from salbench.cli.main import build_parser, main
 from salbench.datasets.download import fetch
 from salbench.datasets.sources import SOURCES
 from salbench.metrics.protocol_files import from_settings
@@ -104,6 +105,15 @@ def test_the_commands_of_a_page(page, workspace):
         line += " --train none" * line.startswith("run")
         line += " --no-figures" * (line.startswith("run") or "--out" in line)
         run(*(path for word in line.split() for path in glob.glob(word) or [word]))  # noqa: PTH207
+
+
+def test_the_sharing_page(workspace):
+    for copy in ("gt/SOD", "theirs"):
+        shutil.copytree("masks", copy)
+    making = "evaluate theirs --masks gt/SOD --protocol pysod --out received"
+    for arguments in [making.split(), *commands("sharing.md")]:
+        assert main([*arguments, *(["--no-figures"] if arguments[0] == "evaluate" else [])]) == 0
+    assert "theirs, ours" in zipfile.Path("supplement.zip", "README.md").read_text()
 
 
 def test_the_regression_page(workspace):
