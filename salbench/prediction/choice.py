@@ -13,6 +13,7 @@ from salbench.cache.files import digest
 from salbench.datasets.predicted import holds_scanpaths, without_table_suffix
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import RESERVED
+from salbench.evaluation.scanpaths.names import SACCADES
 from salbench.frozen import Frozen
 from salbench.neural.catalogue import METHODS as PACKAGED
 from salbench.prediction.declarations import OwnMethod
@@ -101,6 +102,10 @@ def named(reference: str, seed: int = 0) -> Choice:
         label, own = without_table_suffix(file.absolute()).name, OwnMethod(scanpaths=file)
     elif reference and is_folder(folder := Path(reference).expanduser()):
         label, own = as_unpacked(folder).resolve().name, OwnMethod(maps=Path(reference))
+    elif reference.endswith(SACCADES):
+        raise InputError(
+            f"{reference} predicts scanpaths; list it in `run` or `evaluate`, as it is"
+        )
     elif ":" in reference:
         label, own = reference.rpartition(":")[2], OwnMethod(function=reference)
     else:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from salbench.arrays import LOG_OF_ZERO
 from salbench.datasets.gaze.recording import Gaze, Shape, from_scanpaths
 from salbench.datasets.predicted import on_image
 from salbench.errors import InputError
@@ -21,6 +22,7 @@ from salbench.metrics.scores import Statistics, Truth
 from salbench.prediction.kinds.functions import seeded
 from salbench.prediction.loop import Predictor
 from salbench.prediction.maps import as_numbers
+from salbench.prediction.trials import are_close
 
 _SHORTEST_USUAL_FIXATION = 10  # milliseconds
 
@@ -52,6 +54,8 @@ class UsersMethod:
                         f"it returned {type(result).__name__}, not a function of the history"
                     )
                 watched = partial(self._call, result, np.divide(shape, truth.shape)[::-1])
+                if declarations.check is not False:
+                    _refuse_state(watched, truth.shape)
                 is_log = declarations.reading.is_log
                 model = _NextFixations(self.observed, predictor.seed, watched, is_log=is_log)
                 return model.measure(name, truth, measurements)
@@ -80,6 +84,22 @@ class _NextFixations(NextFixationMethod):
 
     def predict(self, name: str, truth: Fixations) -> NextFixation:
         return self.model
+
+
+def _refuse_state(model: NextFixation, shape: Shape) -> None:
+    """Raise InputError if a model remembers its calls, which would mix up the observers."""
+    size = np.array(shape[::-1], float)
+    start = size * [[0.5, 0.5]]
+    answers = []
+    for history in (start, size * [[0.5, 0.5], [0.25, 0.25]], start):
+        with seeded(0):
+            values = as_numbers(model(history.copy())).astype(float)
+        answers.append({("", ""): np.nan_to_num(values, posinf=0, neginf=LOG_OF_ZERO)})
+    if not are_close(answers[0], answers[2]):
+        raise InputError(
+            "its function gave two densities for one history; it must keep no state, since it "
+            "serves every observer. Or declare `check: false`"
+        )
 
 
 def as_gaze(result: Any, shape: Shape) -> Gaze:

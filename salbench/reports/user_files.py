@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -117,17 +118,27 @@ def attributes(settings: ReportSettings, record: RunRecord, files: StoredFiles) 
     datasets = _datasets_by_spelling(settings, record)
     written = [cells["image"] for _, cells in rows]
     indices = {name: _indices(written, dataset.images) for name, dataset in record.datasets.items()}
+    # A data set's corrupted copies and its scanpaths have its images, and so its groups.
+    origins = {
+        name: each.derived_from or each.plain_name(name) for name, each in record.datasets.items()
+    }
     found = Attributes()
     unknown: list[str] = []
     shared: list[str] = []
     for _, cells in rows:
-        named = [datasets.get(_dataset_key(cells["dataset"]))] if cells.get("dataset") else indices
-        places = [(d, i) for d in named if d and (i := indices[d].get(cells["image"])) is not None]
-        if len(places) != 1:
+        named = list(indices)
+        if given := cells.get("dataset"):
+            wanted = datasets.get(_dataset_key(given), given)
+            named = [
+                d
+                for d in indices
+                if d == wanted or _dataset_key(origins[d]) == _dataset_key(wanted)
+            ]
+        places = [(d, i) for d in named if (i := indices[d].get(cells["image"])) is not None]
+        if len({origins[dataset] for dataset, _ in places}) != 1:
             (shared if places else unknown).append(cells["image"])
             continue
-        ((dataset, index),) = places
-        for attribute, group in cells.items():
+        for (dataset, index), (attribute, group) in product(places, cells.items()):
             if group and attribute not in ("image", "dataset"):
                 groups = found.groups.setdefault(dataset, {}).setdefault(attribute, {})
                 groups.setdefault(group, []).append(index)

@@ -11,6 +11,7 @@ from salbench.evaluation.decoded import DecodedTruth
 from salbench.evaluation.evaluation import Count
 from salbench.evaluation.observers.comparison import GroupComparison
 from salbench.evaluation.published.paper import Paper
+from salbench.evaluation.scanpaths.names import DATASET_SUFFIX
 from salbench.evaluation.units import Units, choose_units
 from salbench.frozen import Frozen
 from salbench.metrics.definitions import Kind, Protocol
@@ -77,6 +78,10 @@ class DatasetRecord(Frozen):
     def protocol(self, name: str | None = None) -> Protocol:
         """Return one of its protocols as it was when the run was scored, or else the main one."""
         return stored_protocol(name or self.protocols[0], self.protocol_files)
+
+    def plain_name(self, name: str) -> str:
+        """Return its name in the run, without what marks it as a data set of scanpaths."""
+        return name.removesuffix(DATASET_SUFFIX) if self.kind == "scanpaths" else name
 
     def counts_of(self, method: str) -> list[Count]:
         """Return the counts that belong beside one method's scores."""

@@ -8,13 +8,19 @@ import pytest
 
 import salbench
 from salbench.cli.main import main
-from salbench.datasets.opening import open_standard
+from salbench.datasets.opening import open_own, open_standard
+from salbench.datasets.options import TruthOptions
 from salbench.errors import InputError
+from salbench.evaluation.request import MetricChoice
 from salbench.evaluation.scanpaths.observed import Observed
-from salbench.metrics import PROTOCOLS, Scores, stack
+from salbench.evaluation.scoring import Measurement
+from salbench.evaluation.truth import open_truth
+from salbench.metrics import PROTOCOLS, ModelDensity, Scores, stack
 from salbench.metrics.scanpaths.measuring import measure_scanpaths
 from salbench.metrics.scanpaths.truth import Scanpaths
-from salbench.prediction.scanpaths import as_gaze
+from salbench.prediction.kinds.functions import from_function
+from salbench.prediction.loop import MethodError, Predictor
+from salbench.prediction.scanpaths import UsersMethod, as_gaze
 from tests.promises.gaze_study import FLAGS, HEIGHT, TRUTH, WIDTH, make_study, rows_of, write_table
 from tests.promises.test_scanpaths_agree import computed
 from tests.test_docs import blocks
@@ -210,3 +216,32 @@ def test_the_examples_of_the_manual():
     assert results.score("gaze-scanpaths", "wander", "stde") < results.score(
         "gaze-scanpaths", "human", "stde"
     )
+
+
+def test_a_model_that_remembers_its_calls_is_stopped():
+    def remembering(image):
+        values = np.ones(image.shape[:2])
+
+        def density(history):
+            x, y = history[-1].astype(int)
+            values[y, x] = 0
+            return ModelDensity(values)
+
+        return density
+
+    declared = {"returns": "next-fixation"}
+    predictor = Predictor("it", lambda: from_function("it", remembering, {}, declared, "scanpaths"))
+    dataset = open_own("gaze", TruthOptions(**TRUTH))
+    method = UsersMethod(predictor, dataset.images, Observed(dataset, None))
+    with pytest.raises(MethodError, match="two densities for one history"):
+        method.measure("00", open_truth(dataset)("00"), [Measurement(CHEN, MetricChoice())])
+
+
+def test_a_file_of_groups_serves_the_maps_and_the_scanpaths():
+    Path("kinds.csv").write_text("image,kind\n00,a\n01,a\n02,b\n03,b")
+    report = {"formats": [], "groups": {"file": "kinds.csv"}}
+    salbench.evaluate(
+        ["maps", "model.csv"], out="out", report=report, metrics=["nss", "stde"], **TRUTH
+    )
+    assert Path("out/tables/groups-kind-gaze.md").exists()
+    assert Path("out/tables/groups-kind-gaze-scanpaths.md").exists()

@@ -92,8 +92,7 @@ def _pair_names(datasets: Mapping[str, Dataset], received: Received) -> dict[str
     """
     unpaired: dict[str, DatasetRecord] = {}
     for name, theirs in received.record.uncorrupted.items():
-        plain = name.removesuffix(DATASET_SUFFIX) if theirs.kind == "scanpaths" else name
-        unpaired.setdefault(plain, theirs)
+        unpaired.setdefault(theirs.plain_name(name), theirs)
     is_one_each, pairs = len(datasets) == len(unpaired) == 1, {}
     for name in datasets:
         named = [name] if name in unpaired else [n for n in unpaired if same_name(n, name)]

@@ -130,7 +130,7 @@ def repeats_table(view: View, dataset: str) -> Table:
     return Table(
         view.stem("repeats", dataset),
         f"Each repeat on {view.dataset_label(dataset)}",
-        [Column("Repeat", "method"), *(Column.of(metric) for metric in metrics)],
+        [Column("Repeat", "method"), *(marked(view, Column.of(m), dataset, m) for m in metrics)],
         rows,
         [view.describe(dataset, methods=[], metrics=metrics)],
         sections=sections,
@@ -209,7 +209,9 @@ def groups_table(view: View, grouping: Grouping) -> Table:
             METHOD,
             *(
                 replace(
-                    Column.of(metric), key=f"{group}/{metric}", span=f"{group} ({sizes[group]})"
+                    marked(view, Column.of(metric), dataset, metric),
+                    key=f"{group}/{metric}",
+                    span=f"{group} ({sizes[group]})",
                 )
                 for group, metric in places
             ),
@@ -257,7 +259,7 @@ def ablation_table(view: View, ablation: Ablation) -> Table:
         [view.record.methods[method].group or "default", view.label(method)] for method in methods
     ]
     for metric in metrics:
-        columns.append(Column.of(metric, digits=4))
+        columns.append(marked(view, Column.of(metric, digits=4), dataset, metric))
         for row, method in zip(rows, methods, strict=True):
             row.append(score_entry(view, dataset, method, metric))
         if paired:
@@ -297,7 +299,10 @@ def sweep_table(view: View, sweep: Sweep) -> Table:
         view.stem("sweep", sweep.name, sweep.dataset),
         f"{base_label(view, sweep.base)} by {' and '.join(sweep.parameters)} "
         f"on {view.dataset_label(sweep.dataset)}",
-        [*(Column(p, p) for p in sweep.parameters), *(Column.of(m, digits=4) for m in metrics)],
+        [
+            *(Column(p, p) for p in sweep.parameters),
+            *(marked(view, Column.of(m, digits=4), sweep.dataset, m) for m in metrics),
+        ],
         [
             [
                 *(str(at[parameter]) for parameter in sweep.parameters),
