@@ -13,6 +13,51 @@ from salbench.metrics.objects.mask import Mask
 from salbench.metrics.protocols import find_protocol
 from salbench.metrics.scores import Scores, Truth, kind_of, measure, stack
 
+# `salbench.metrics` offers all of these.
+__all__ = [
+    "adaptive_e",
+    "adaptive_f",
+    "adaptive_precision",
+    "adaptive_recall",
+    "auc",
+    "auc_borji",
+    "auc_density",
+    "auc_judd",
+    "ber",
+    "boundary_iou",
+    "camouflage_context",
+    "cc",
+    "context",
+    "contrast",
+    "davis_f",
+    "davis_j",
+    "davis_jf",
+    "dice",
+    "emd",
+    "hce",
+    "ig",
+    "iou",
+    "kl",
+    "log_likelihood",
+    "mae",
+    "max_e",
+    "max_f",
+    "mba",
+    "mean_e",
+    "mean_f",
+    "msiou",
+    "nss",
+    "relaxed_f",
+    "s_measure",
+    "sauc",
+    "score",
+    "si_mae",
+    "si_max_f",
+    "si_mean_f",
+    "sim",
+    "weighted_f",
+]
+
 Choice = str | Protocol | None
 
 
