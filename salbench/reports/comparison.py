@@ -7,9 +7,10 @@ from salbench.evaluation.units import count_subfolders
 from salbench.metrics.catalogue import METRICS
 from salbench.regression.comparison import Comparison, MethodChange, MetricChange
 from salbench.regression.growth import Growth
+from salbench.reports.captions import SINGLE_TRAININGS
 from salbench.reports.costs import MEASURES
+from salbench.reports.metric_columns import metric_heading, metric_label
 from salbench.reports.tables.markdown import escape
-from salbench.reports.view import SINGLE_TRAININGS, metric_heading, metric_label
 
 COLUMNS = (
     "Metric",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from salbench.reports import images
+from salbench.reports.captions import pictured_note
 from salbench.reports.view import View
 from salbench.runs.report_settings import PHOTO, TRUTH
 
@@ -70,7 +71,7 @@ def notes(view: View, datasets: Sequence[str], count: int) -> list[str]:
             labels = ", ".join(map(view.label, unpictured))
             sentences.append(f"The stored results of {labels} have no pictures.")
         sentences.append(images.void_note(view, name))
-    sentences.append(view.pictured_note(methods_of(view, datasets)))
+    sentences.append(pictured_note(view, methods_of(view, datasets)))
     return list(dict.fromkeys(sentences))
 
 

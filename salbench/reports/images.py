@@ -3,8 +3,9 @@
 import numpy as np
 
 from salbench.evaluation.densities.names import FIT
+from salbench.reports.metric_columns import higher_is_better, metric_label
 from salbench.reports.picture_source import TILE
-from salbench.reports.view import CEILING, View, higher_is_better, metric_label
+from salbench.reports.view import CEILING, View
 
 VOID_NOTE = "Purple pixels are void, and are not scored."
 _SPARE_SAMPLES = 6

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from salbench.evaluation.corruptions import BUILT_IN
-from salbench.reports.view import View, higher_is_better
+from salbench.reports.captions import data_remarks, missing_method_notes
+from salbench.reports.metric_columns import higher_is_better
+from salbench.reports.view import View
 from salbench.runs.estimates import Estimate, means_of
 
 
@@ -68,17 +70,17 @@ def robustness_notes(view: View, found: Robustness) -> list[str]:
         notes += [
             each for each in records[copy].remarks if each not in records[found.dataset].remarks
         ]
-        notes += view.missing(copy)
+        notes += missing_method_notes(view, copy)
     return list(dict.fromkeys(notes))
 
 
 def map_notes(view: View, found: Robustness, methods: list[str]) -> list[str]:
     """Return what is unusual in the maps of each copy alone, such as more constant ones."""
     records = view.record.datasets
-    on_clean = view.data_remarks(found.dataset, methods)
+    on_clean = data_remarks(view, found.dataset, methods)
     return [
         f"With {records[copy].corruption}: {remark}"
         for copy in found.all_copies
-        for remark in view.data_remarks(copy, methods)
+        for remark in data_remarks(view, copy, methods)
         if remark not in on_clean and remark not in records[copy].remarks
     ]

@@ -7,6 +7,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from salbench.reports.captions import dataset_sentences, method_footnotes, missing_method_notes
 from salbench.reports.robustness import robustness_of
 from salbench.reports.scorecard.card import judge_published
 from salbench.reports.scorecard.plain import brief_tables
@@ -25,7 +26,11 @@ def summary_tables(results: Results, *, only_headlines: bool = True) -> list[Ren
     datasets = [dataset for dataset in results.record.uncorrupted if view.scored(dataset)]
     return [
         *(_renderable(_scores(view, name, only_headlines=only_headlines)) for name in datasets),
-        *(Text(note) for name in view.lacking_photos() for note in view.missing(name)),
+        *(
+            Text(note)
+            for name in view.lacking_photos()
+            for note in missing_method_notes(view, name)
+        ),
         *(_renderable(largest_drop_table(view, found)) for found in robustness_of(view)),
         *group_tables(view, only_headlines=only_headlines),
         *scorecard_tables(view),
@@ -76,7 +81,7 @@ def _scores(view: View, dataset: str, *, only_headlines: bool) -> Table:
         ]
         for method in methods
     ]
-    notes = [*metric_notes(view, [dataset], metrics), *view.footnotes(methods)]
+    notes = [*metric_notes(view, [dataset], metrics), *method_footnotes(view, methods)]
     if alike := view.timings(dataset):
         timings = {method: t for timed in reversed(alike) for method, t in timed.items()}
         columns.append(Column("s/image", "seconds", "significant"))
@@ -87,8 +92,8 @@ def _scores(view: View, dataset: str, *, only_headlines: bool) -> Table:
         if any(timing.disturbed for timing in timings.values()):
             notes.append(DISTURBED)
     rows += [[method, *[None] * (len(columns) - 1)] for method in view.absent(dataset)]
-    title, *remarks = view.sentences(dataset, methods=methods, metrics=metrics)
-    notes = [*remarks, *notes, *view.missing(dataset)]
+    title, *remarks = dataset_sentences(view, dataset, methods=methods, metrics=metrics)
+    notes = [*remarks, *notes, *missing_method_notes(view, dataset)]
     return Table(dataset, title.removesuffix("."), columns, rows, notes)
 
 

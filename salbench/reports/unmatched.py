@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from salbench.metrics.catalogue import METRICS
+from salbench.reports.metric_columns import further_columns
 from salbench.reports.user_files import Attributes, Quoted
 from salbench.runs.costs import COST_NAMES, TIME
 from salbench.runs.record import ReportSettings
@@ -31,7 +32,7 @@ def _problems(
     )
     rows = {*record.methods, *quoted.rows}
     stored = {metric for scores in results.per_image.values() for metric in scores}
-    stored |= {"auc_sd", "center_bias"} if "auc" in stored else set()
+    stored.update(further_columns(stored))
 
     def lacking(what: str, names: Iterable[str | None] | None, known: Iterable[str]) -> list[str]:
         return [what.format(repr(n)) for n in names or [] if n is not None and n not in set(known)]

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,19 +13,16 @@ from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN
 from salbench.evaluation.published.paper import Paper
-from salbench.evaluation.scanpaths.names import BLUNT, CHANCE, SACCADES, blunt_remarks
-from salbench.evaluation.units import count_subfolders
-from salbench.metrics.catalogue import METRICS
-from salbench.metrics.fixations.protocols import FixationProtocol
-from salbench.metrics.objects.protocols import size_invariance_remarks
+from salbench.evaluation.scanpaths.names import CHANCE, SACCADES
 from salbench.reports import user_files
 from salbench.reports.labels import Label
 from salbench.reports.last_report import LastReport
+from salbench.reports.metric_columns import CENTER_BIAS
 from salbench.reports.picture_source import Pictures
 from salbench.reports.unmatched import unmatched
 from salbench.runs.estimates import Estimate, means_of
-from salbench.runs.frames import papers_of, tuning_note
-from salbench.runs.record import DatasetRecord, ReportSettings, RunRecord, Timing
+from salbench.runs.frames import papers_of
+from salbench.runs.record import ReportSettings, RunRecord, Timing
 from salbench.runs.results import Cell, Results
 
 # In order of importance. Shuffled AUC follows AUC, which a bias to the centre inflates.
@@ -39,33 +36,11 @@ HEADLINES = {
 }
 PAPERS_METHOD = {"fixations": "qian2013", "objects": "zhai2021"}
 APPROXIMATE = "†"
-SINGLE_TRAININGS = (
-    "A comparison of single trainings covers the choice of images only, not the luck of training."
-)
-CENTER_BIAS = "center_bias"
 CEILING = HUMAN  # shown beside the methods, but no rival of theirs
 
 # A part of the page: ("dataset", its name), ("main",), ("overview",), ("variants",) or ("stages",).
 Section = tuple[str, ...]
 _CENTERS = (FLOOR, FLOOR + FIT, CENTER_FITTED, CENTER_FITTED + SACCADES, *CHANCE)
-_NOT_METRICS = {"auc_sd": "AUC deviation", CENTER_BIAS: "Centre bias"}
-
-
-def metric_label(metric: str) -> str:
-    return _NOT_METRICS.get(metric) or METRICS[metric].label
-
-
-def metric_digits(metric: str) -> int:
-    """Return how many decimals a metric is printed with."""
-    return METRICS["auc" if metric in _NOT_METRICS else metric].digits
-
-
-def higher_is_better(metric: str) -> bool:
-    return metric not in _NOT_METRICS and METRICS[metric].higher_is_better
-
-
-def metric_heading(metric: str) -> str:
-    return f"{metric_label(metric)} {'↑' if higher_is_better(metric) else '↓'}"
 
 
 def file_stem(*parts: str) -> str:
@@ -73,21 +48,6 @@ def file_stem(*parts: str) -> str:
     name = "-".join(parts)
     plain = re.sub(r"[^a-z0-9_-]+", "_", name.lower())[:100]
     return name if plain == name else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
-
-
-def _describe_units(dataset: DatasetRecord) -> list[str]:
-    """Return sentences on what means and intervals are taken over, if there are subfolders."""
-    count = count_subfolders(dataset.images)
-    if dataset.by_sequence and dataset.units == "subfolders":
-        return [f"Means, intervals and tests are over its {count} sequences"]
-    sentences = [f"Means are over its {count} sequences"] if dataset.by_sequence else []
-    if dataset.units == "subfolders":
-        sentences.append(f"Intervals and tests are over its {count} subfolder{'s' * (count > 1)}")
-    elif dataset.units is None:
-        sentences.append("Intervals and tests assume independent images, not frames of videos")
-    elif count > 1:
-        sentences.append("Intervals and tests are over images")
-    return sentences
 
 
 @dataclass(frozen=True)
@@ -275,149 +235,6 @@ class View:
     def dataset_label(self, dataset: str) -> Label:
         return self.named(dataset, self.record.datasets[dataset].label)
 
-    def caveats(self, dataset: str) -> list[str]:
-        record = self.record.datasets[dataset]
-        partial = f"partial run, {len(record.images)} of {record.full_size} images"
-        caveats = ["synthetic data" * record.synthetic, partial * record.partial]
-        return [caveat for caveat in [*caveats, tuning_note(self.results, dataset)] if caveat]
-
-    def ig_baseline(self, dataset: str, protocol: str | None = None) -> str:
-        record = self.record.datasets[dataset]
-        if not (method := record.ig_baseline):
-            found = record.protocol(protocol)
-            assert isinstance(found, FixationProtocol)
-            return found.baseline_label
-        return self.label(method) if method in self.record.methods else method
-
-    def describe(
-        self,
-        dataset: str,
-        protocol: str | None = None,
-        *,
-        methods: Sequence[str] | None = None,
-        metrics: Sequence[str] | None = None,
-    ) -> str:
-        """What every number on this data set must be read with."""
-        return " ".join(self.sentences(dataset, protocol, methods=methods, metrics=metrics))
-
-    def sentences(
-        self,
-        dataset: str,
-        protocol: str | None = None,
-        *,
-        methods: Sequence[str] | None = None,
-        metrics: Sequence[str] | None = None,
-    ) -> list[str]:
-        """The parts of `describe`: the data set itself, then remarks, then the methods' caveats."""
-        record = self.record.datasets[dataset]
-        methods = self.methods(dataset) if methods is None else methods
-        size, fewer = self._counts(dataset, protocol, methods, metrics)
-        facts = [f"{size}, protocol {protocol or record.protocols[0]}", *fewer]
-        if record.synthetic:
-            facts.append("synthetic data")
-        facts.append(tuning_note(self.results, dataset))
-        sentences = [f"{self.dataset_label(dataset)}: {'; '.join(filter(None, facts))}"]
-        sentences += _describe_units(record)
-        if "ig" in (metrics or []):
-            sentences.append(f"IG is over {self.ig_baseline(dataset, protocol)}")
-        if protocol and protocol != record.protocols[0]:  # the record has those of the first
-            sentences += size_invariance_remarks(record.protocol(protocol), metrics or [])
-        blunt = [m for m in self.blunt_metrics(dataset, protocol) if m in (metrics or [])]
-        sentences += [BLUNT + each for each in blunt_remarks([*map(metric_label, blunt)])]
-        caveats: dict[str, list[str]] = {}
-        for method in methods:
-            if caveat := self.record.methods[method].caveats.get(dataset):
-                caveats.setdefault(caveat, []).append(self.label(method))
-        sentences += self.data_remarks(dataset, methods)
-        sentences += [f"{', '.join(names)}: {caveat}" for caveat, names in caveats.items()]
-        return [f"{sentence.removesuffix('.')}." for sentence in sentences]
-
-    def data_remarks(self, dataset: str, methods: Sequence[str] | None = None) -> list[str]:
-        """Return sentences on how the data was read, and what is unusual in it or the maps."""
-        record = self.record.datasets[dataset]
-        sentences = list(record.remarks)
-        if record.counts:
-            sentences.append(f"In the data, {'; '.join(map(str, record.counts))}.")
-        # Several methods often have the same spare maps.
-        methods_by_counts: dict[str, list[str]] = {}
-        for method in self.scored(dataset) if methods is None else methods:
-            if counts := "; ".join(map(str, record.map_counts.get(method, []))):
-                methods_by_counts.setdefault(counts, []).append(self.label(method))
-        for counts, labels in methods_by_counts.items():
-            sentences.append(f"For {', '.join(labels)}, {counts}.")
-        return sentences
-
-    def describe_all(
-        self,
-        datasets: Sequence[str],
-        *,
-        methods: Sequence[str] | None = None,
-        metrics: Sequence[str] | None = None,
-    ) -> list[str]:
-        """As `describe`, but a protocol that they share is named once."""
-        notes = [self.describe(dataset, methods=methods, metrics=metrics) for dataset in datasets]
-        protocol, *others = {self.record.datasets[name].protocols[0] for name in datasets} or {""}
-        if others or len(datasets) < 2:
-            return notes
-        return [
-            f"Protocol {protocol}.",
-            *(n.replace(f", protocol {protocol}", "", 1) for n in notes),
-        ]
-
-    def _counts(
-        self,
-        dataset: str,
-        protocol: str | None,
-        methods: Sequence[str],
-        metrics: Sequence[str] | None,
-    ) -> tuple[str, list[str]]:
-        """How many images have a score, and the metrics that fewer have."""
-        record = self.record.datasets[dataset]
-        total = len(record.images)
-        defined: dict[str, int] = {}
-        for method in methods:
-            for name, own in self.results.own.get(self.cell(dataset, method, protocol), {}).items():
-                if metrics is None or name in metrics:
-                    defined[name] = max(defined.get(name, 0), int((~np.isnan(own)).sum()))
-        count = max(defined.values(), default=0) or total
-        size = f"{count} image{'s' * (count != 1)}"
-        if record.partial:
-            size = f"{count} of {record.full_size} images (partial run)"
-        if count < total:
-            size += f", besides {total - count} without a score"
-        return size, [
-            f"{', '.join(metric_label(m) for m in defined if defined[m] == fewer)} on {fewer}"
-            for fewer in sorted(set(defined.values()) - {0, count})
-        ]
-
-    def footnotes(self, methods: Iterable[str]) -> list[str]:
-        """Return sentences on the methods that are approximate, or are rows of repeats."""
-        notes = []
-        rows_by_count: dict[int, list[str]] = {}
-        for method in dict.fromkeys(methods):
-            label = self.label(method)
-            if reason := self.record.methods[method].approximate:
-                notes.append(f"{APPROXIMATE}{label.removesuffix(APPROXIMATE)}: {reason}.")
-            if members := self.record.repeats.get(method):
-                rows_by_count.setdefault(len(members), []).append(label)
-        for count, rows in rows_by_count.items():
-            notes.append(f"{', '.join(rows)}: {count} repeats{' each' if rows[1:] else ''}.")
-        return notes
-
-    def pictured_note(self, methods: Iterable[str]) -> str:
-        """Say which maps stand for the rows of repeats among these methods, if there are any."""
-        rows = [method for method in methods if method in self.record.repeats]
-        names = ", ".join(self.label(self.results.pictured(row)) for row in rows)
-        return f"Of repeats, the first is pictured: {names}." if rows else ""
-
-    def single_trainings(self, pairs: Iterable[tuple[str, str]]) -> list[str]:
-        """Return a sentence if any of these comparisons cannot cover the luck of training."""
-        for pair in pairs:
-            is_users = not all(self.record.methods[method].built_in for method in pair)
-            if is_users and self.record.repeats.keys().isdisjoint(pair):
-                return [SINGLE_TRAININGS]
-        return []
-
     def absent(self, dataset: str) -> list[str]:
         """The methods shown elsewhere that have no maps for this data set."""
         return [method for method in self.order if method in self.record.absent.get(dataset, [])]
@@ -425,28 +242,7 @@ class View:
     def failed(self, dataset: str) -> list[str]:
         return list(dict.fromkeys(f.method for f in self.record.failures if f.dataset == dataset))
 
-    def missing(self, dataset: str) -> list[str]:
-        """Why some methods have no scores on this data set."""
-        name = self.dataset_label(dataset)
-        reasons: dict[str, list[str]] = {}
-        for method in self.absent(dataset):
-            reasons.setdefault(self._why_absent(dataset, method), []).append(method)
-        reasons[f"Failed on {name}"] = self.failed(dataset)
-        return [
-            f"{reason}: {', '.join(map(self.label, methods))}."
-            for reason, methods in reasons.items()
-            if methods
-        ]
-
-    def _why_absent(self, dataset: str, method: str) -> str:
-        name = self.dataset_label(dataset)
-        if self._needs_photos(method):
-            return f"{name} has no photographs, which these methods need"
-        if self.record.datasets[dataset].corruption:
-            return "Folders of maps cannot be corrupted"
-        return f"No maps for {name}"
-
-    def _needs_photos(self, method: str) -> bool:
+    def needs_photos(self, method: str) -> bool:
         return all(self.record.methods[each].needs_photos for each in self.results.members(method))
 
     def lacking_photos(self, kind: str | None = None) -> list[str]:
@@ -456,7 +252,7 @@ class View:
             name
             for name in self.settings.datasets or records
             if name in records and kind in (None, records[name].kind) and not self.scored(name)
-            if any(map(self._needs_photos, self.absent(name)))
+            if any(map(self.needs_photos, self.absent(name)))
         ]
 
     @cached_property

@@ -11,13 +11,13 @@ from salbench.runs.estimates import (
     Arrays,
     Estimate,
     Sample,
-    deviation_of,
     estimate_all,
     subfolders_of,
     variance_over_repeats,
 )
 from salbench.runs.record import RunRecord
 from salbench.runs.stored import Cell, Cells
+from salbench.runs.summary_columns import SUMMARY_COLUMNS, SummaryColumn
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,7 +98,7 @@ class RunScores:
         return {metric: sample.by_unit() for metric, sample in self._samples_of(cell).items()}
 
     def estimates(self, dataset: str) -> dict[Cell, dict[str, Estimate]]:
-        """Return a data set's scores with their intervals. Fixations also get `auc_sd`."""
+        """Return a data set's scores with their intervals, and its `SUMMARY_COLUMNS`."""
         if dataset not in self._estimates:
             estimates = estimate_all({cell: self._samples_of(cell) for cell in self.cells(dataset)})
             record = self.record.datasets[dataset]
@@ -106,18 +106,20 @@ class RunScores:
                 for metric, estimate in scores.items():  # so that not even the last digit differs
                     value = self.score(dataset, cell.method, metric, cell.protocol)
                     scores[metric] = estimate._replace(value=value)
-                if record.kind == "fixations" and "auc" in scores:
-                    scores["auc_sd"] = self._deviation_over_images(cell)
+                for name, column in SUMMARY_COLUMNS.items():
+                    if record.kind == column.kind and column.metric in scores:
+                        scores[name] = self._summary(cell, column)
             self._estimates[dataset] = estimates
         return self._estimates[dataset]
 
-    def _deviation_over_images(self, cell: Cell) -> Estimate:
-        """Return the deviation of the images' AUCs. For a row it is the mean over its repeats."""
+    def _summary(self, cell: Cell, column: SummaryColumn) -> Estimate:
+        """Return one method's entry in a column. For a row it is the mean over its repeats."""
         if members := self.record.repeats.get(cell.method):
-            each = (self._deviation_over_images(cell._replace(method=m)) for m in members)
+            each = (self._summary(cell._replace(method=m), column) for m in members)
             return Estimate(float(np.mean([estimate.value for estimate in each])))
         undefined = np.full(len(self.record.datasets[cell.dataset].images), np.nan)
-        return deviation_of(self.sample(cell.dataset, self.own.get(cell, {}).get("auc", undefined)))
+        own = self.own.get(cell, {}).get(column.metric, undefined)
+        return column.summarise(self.sample(cell.dataset, own))
 
     def _samples_of(self, cell: Cell) -> dict[str, Sample]:
         samples = {}

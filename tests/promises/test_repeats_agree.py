@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 import salbench
 from salbench.cli.main import main
 from salbench.errors import InputError
+from salbench.reports.captions import SINGLE_TRAININGS
 from salbench.reports.comparison import to_markdown
-from salbench.reports.view import SINGLE_TRAININGS, View
+from salbench.reports.view import View
 from tests.promises.scenes import NAMES, SHAPE, make_maps, make_scene, save
 from tests.promises.test_routes_agree import LOOKUP, NO_FIGURES, printed_by
 

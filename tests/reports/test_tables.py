@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
+from salbench.reports.captions import dataset_caveats, describe_dataset
 from salbench.reports.tables.files import table_files
 from salbench.reports.tables.latex import to_latex
 from salbench.reports.tables.markdown import to_markdown
@@ -143,7 +144,11 @@ def test_the_centre_bias_stands_beside_auc_and_is_blank_for_a_folder(make_result
 def test_the_tuning_caveat_goes_only_with_tuned_methods(make_results, tmp_path, method, shown):
     tuned = {"ecssd": {"note": "includes 160 tuning images"}}
     view = View.of(make_results(tmp_path, {"ecssd": [method, "center"]}, datasets=tuned))
-    assert ("tuning" in view.describe("ecssd")) == shown == bool(view.caveats("ecssd"))
+    assert (
+        ("tuning" in describe_dataset(view, "ecssd"))
+        == shown
+        == bool(dataset_caveats(view, "ecssd"))
+    )
     assert (b"tuning" in table_files(view, [])["tables/summary.csv"]) == shown
 
 

@@ -16,11 +16,12 @@ from salbench.reports.figures.paper_figure import png
 from salbench.reports.figures.robustness import score_against_level
 from salbench.reports.figures.style import RC
 from salbench.reports.groups import groupings
+from salbench.reports.metric_columns import metric_label
 from salbench.reports.robustness import corrupted_methods, robustness_of
 from salbench.reports.tables.latex import figure_float
 from salbench.reports.tables.spreadsheets import csv_bytes
 from salbench.reports.variants import ablations, base_label, sweeps
-from salbench.reports.view import Section, View, metric_label
+from salbench.reports.view import Section, View
 from salbench.runs.costs import TIME
 
 _CURVE_TITLES: dict[CurveKind, str] = {

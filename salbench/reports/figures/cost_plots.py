@@ -19,7 +19,8 @@ from salbench.reports.costs import (
 from salbench.reports.figures.drawing import Rows, Source, data_row, finish
 from salbench.reports.figures.looks import style_of
 from salbench.reports.figures.style import literal
-from salbench.reports.view import CEILING, View, higher_is_better, metric_label
+from salbench.reports.metric_columns import higher_is_better, metric_label
+from salbench.reports.view import CEILING, View
 from salbench.runs.costs import TIME
 from salbench.runs.record import ReportSettings
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
+from salbench.reports.captions import dataset_caveats
 from salbench.reports.figures.style import LEADING, literal
 from salbench.reports.view import Estimate, View
 from salbench.runs.results import Results
@@ -18,7 +19,7 @@ def data_row(
     view: View, dataset: str, method: str, metric: str = "", score: Estimate | None = None
 ) -> dict[str, Any]:
     record = view.record.methods[method]
-    caveats = [*view.caveats(dataset), record.approximate, record.caveats.get(dataset)]
+    caveats = [*dataset_caveats(view, dataset), record.approximate, record.caveats.get(dataset)]
     row = {
         **view.cell(dataset, method)._asdict(),
         "images": len(view.record.datasets[dataset].images),

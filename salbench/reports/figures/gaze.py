@@ -16,6 +16,7 @@ from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, HUMAN, REFERENCES
 from salbench.reports import bitmaps, images
+from salbench.reports.captions import interval_note, pictured_note
 from salbench.reports.figures import pictures
 from salbench.reports.figures.drawing import Rows, Source, data_row, finish, name_ticks, whiskers
 from salbench.reports.figures.layouts import Drawn, paper_figure_for
@@ -168,7 +169,7 @@ def _heat_layout(view: View, dataset: str) -> Drawn:
     ]
     if len(methods) == _MOST_METHODS:
         notes.append(f"At most {_MOST_METHODS} maps of an image are shown.")
-    paper = paper_figure_for(view, [dataset], methods, *notes, view.pictured_note(methods))
+    paper = paper_figure_for(view, [dataset], methods, *notes, pictured_note(view, methods))
     rows = heat_maps(paper.picture_panel(), view, dataset, count=count)
     paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]), below=_BAR_ROOM)
     return paper, rows
@@ -180,7 +181,7 @@ def _losses_layout(view: View, dataset: str, method: str) -> Drawn:
         "observers look there more than the method expects; blue: less. Each picture has its own "
         "scale."
     )
-    paper = paper_figure_for(view, [dataset], [method, HUMAN], note, view.pictured_note([method]))
+    paper = paper_figure_for(view, [dataset], [method, HUMAN], note, pictured_note(view, [method]))
     rows = losses(paper.picture_panel(), view, dataset, method, count=3 if paper.single else 5)
     paper.lay_out_picture(pictures.natural_width(paper.figure.axes[0]), below=_BAR_ROOM)
     return paper, rows
@@ -188,7 +189,7 @@ def _losses_layout(view: View, dataset: str, method: str) -> Drawn:
 
 def _scale_layout(view: View, dataset: str) -> Drawn:
     methods = view.methods(dataset, "ig_explained")
-    paper = paper_figure_for(view, [dataset], methods, "Whiskers: 95 % bootstrap intervals.")
+    paper = paper_figure_for(view, [dataset], methods, interval_note(view, methods))
     rows = scale(paper.panels()[0], view, dataset)
     if any(method + FIT in methods for method in methods):
         fills = {"Raw": "white", "Fitted": "#333333"}

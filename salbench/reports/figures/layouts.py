@@ -8,6 +8,13 @@ from matplotlib.patches import Patch
 
 from salbench.reports import grid, images
 from salbench.reports.bands import band_note
+from salbench.reports.captions import (
+    describe_datasets,
+    interval_note,
+    method_footnotes,
+    pictured_note,
+    single_training_notes,
+)
 from salbench.reports.costs import amounts, cost_notes
 from salbench.reports.figures import cost_plots, limits, pictures, plots, variant_plots
 from salbench.reports.figures.drawing import Rows
@@ -15,12 +22,12 @@ from salbench.reports.figures.looks import CURVES, CurveKind
 from salbench.reports.figures.paper_figure import PaperFigure
 from salbench.reports.figures.style import SMALL, literal
 from salbench.reports.groups import Grouping, group_in_words, group_metrics, group_note
+from salbench.reports.metric_columns import metric_heading, metric_label
 from salbench.reports.variants import Ablation, Sweep, base_label
-from salbench.reports.view import View, metric_heading, metric_label
+from salbench.reports.view import View
 from salbench.runs.costs import TIME
 
 Drawn = tuple[PaperFigure, Rows]
-_INTERVALS = "Whiskers: 95 % bootstrap intervals."
 _MANY_CURVES = 7
 _NARROWEST_PANEL = 1.15  # inches
 _LINE = 0.16  # inches for a line of text beside a bar
@@ -85,7 +92,7 @@ def groups(view: View, grouping: Grouping) -> Drawn:
     dataset, attribute = grouping[:2]
     metrics = group_metrics(view, dataset)[:3]
     methods = view.methods(dataset, metrics[0])
-    notes = [group_note(view, dataset), _INTERVALS]
+    notes = [group_note(view, dataset), interval_note(view, methods)]
     if small := [group for group in grouping.groups if group not in plots.plotted(grouping)]:
         names = "; ".join(group_in_words(grouping, group) for group in small)
         notes.append(f"Groups with too few images to plot: {names}.")
@@ -105,7 +112,7 @@ def groups(view: View, grouping: Grouping) -> Drawn:
 
 def mae_bars(view: View, datasets: list[str]) -> Drawn:
     slots = view.methods_on(datasets)
-    paper = paper_figure_for(view, datasets, slots, _INTERVALS)
+    paper = paper_figure_for(view, datasets, slots, interval_note(view, slots))
     down = -(-len(datasets) // (2 if paper.single else 4))
     across = -(-len(datasets) // down)
     axes = paper.panels(down, across, sharex=True)
@@ -124,7 +131,7 @@ def mae_bars(view: View, datasets: list[str]) -> Drawn:
 
 def adaptive_bars(view: View, dataset: str) -> Drawn:
     methods = view.methods_with(dataset, plots.ADAPTIVE)
-    paper = paper_figure_for(view, [dataset], methods, _INTERVALS)
+    paper = paper_figure_for(view, [dataset], methods, interval_note(view, methods))
     long_names = any(len(view.label(method)) > 20 for method in methods)
     horizontal = paper.single or long_names or len(methods) > 30
     rows = plots.adaptive_bars(paper.panels()[0], view, dataset, horizontal=horizontal)
@@ -141,7 +148,8 @@ def adaptive_bars(view: View, dataset: str) -> Drawn:
 def accuracy_against_cost(view: View, dataset: str, cost: str) -> Drawn:
     costs = cost_plots.plotted(view, dataset, cost)
     methods = list(costs)
-    notes = [_INTERVALS, cost_plots.front_note(costs), *cost_notes(view, dataset, methods, [cost])]
+    notes = [interval_note(view, methods), cost_plots.front_note(costs)]
+    notes += cost_notes(view, dataset, methods, [cost])
     # A method that was never timed, such as a folder of maps, needs no mention.
     known = amounts(view, dataset, TIME) if cost == TIME else view.methods(dataset)
     if left_out := [view.label(method) for method in known if method not in methods]:
@@ -161,8 +169,9 @@ def accuracy_against_cost(view: View, dataset: str, cost: str) -> Drawn:
 
 def ablation(view: View, ablation: Ablation) -> Drawn:
     dataset, base, variants = ablation
-    note = f"Mean paired differences from {view.label(base)}. {_INTERVALS}"
-    caveats = view.single_trainings((variant, base) for variant in variants)
+    whiskers = interval_note(view, [base, *variants])
+    note = f"Mean paired differences from {view.label(base)}. {whiskers}"
+    caveats = single_training_notes(view, [(variant, base) for variant in variants])
     paper = paper_figure_for(view, [dataset], [base, *variants], note, *caveats)
     metrics = view.shared_metrics(dataset, [base, *variants])[: 1 if paper.single else 2]
     axes = paper.panels(1, len(metrics), sharey=True)
@@ -174,10 +183,10 @@ def ablation(view: View, ablation: Ablation) -> Drawn:
 
 
 def sweep(view: View, sweep: Sweep) -> Drawn:
-    note = (
-        f"Method: {base_label(view, sweep.base)}. Bands: 95 % bootstrap intervals. Ring: the best."
-    )
-    paper = paper_figure_for(view, [sweep.dataset], list(sweep.points)[:1], note)
+    first_point = list(sweep.points)[:1]
+    bands = interval_note(view, first_point, "Bands")
+    note = f"Method: {base_label(view, sweep.base)}. {bands} Ring: the best."
+    paper = paper_figure_for(view, [sweep.dataset], first_point, note)
     metrics = view.shared_metrics(sweep.dataset, sweep.points)[: 1 if paper.single else 2]
     axes = paper.panels(1, len(metrics))
     rows = []
@@ -218,7 +227,7 @@ def map_grid(view: View, *datasets: str) -> Drawn:
 
 def best_and_worst(view: View, dataset: str, method: str) -> Drawn:
     note = f"Above each image: its {metric_heading(images.ranking_metric(view, dataset))}."
-    notes = [note, view.pictured_note([method]), images.void_note(view, dataset)]
+    notes = [note, pictured_note(view, [method]), images.void_note(view, dataset)]
     paper = paper_figure_for(view, [dataset], [method], *notes)
     count = 2 if paper.single else 4
     rows = pictures.best_and_worst(paper.picture_panel(), view, dataset, method, count=count)
@@ -250,13 +259,10 @@ def paper_figure_for(
     metrics: list[str] | None = None,
 ) -> PaperFigure:
     everything = [
-        *view.describe_all(datasets, methods=methods, metrics=metrics),
+        *describe_datasets(view, datasets, methods=methods, metrics=metrics),
         *notes,
-        *view.footnotes(methods),
+        *method_footnotes(view, methods),
     ]
-    if not view.record.repeats.keys().isdisjoint(methods):
-        over_both = "intervals over images and any repeats"
-        everything = [note.replace("bootstrap intervals", over_both) for note in everything]
     flags = dict.fromkeys(flag for name in datasets for flag in view.record.datasets[name].labels)
     return PaperFigure(
         view.settings, everything, f"{' and '.join(flags).capitalize()} data." if flags else ""

@@ -25,7 +25,8 @@ from salbench.reports.figures.drawing import (
 from salbench.reports.figures.looks import CURVES, CurveKind, style_of
 from salbench.reports.figures.style import SMALL, literal
 from salbench.reports.groups import Grouping, group_metrics, group_scores, group_sizes, groupings
-from salbench.reports.view import View, metric_heading
+from salbench.reports.metric_columns import metric_heading
+from salbench.reports.view import View
 from salbench.runs.costs import TIME
 from salbench.runs.record import ReportSettings
 

@@ -7,12 +7,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from salbench.evaluation.corruptions import BUILT_IN
+from salbench.reports.captions import interval_note
 from salbench.reports.figures.drawing import Rows, data_row
 from salbench.reports.figures.layouts import Drawn, method_legend, paper_figure_for
 from salbench.reports.figures.looks import style_of
 from salbench.reports.figures.style import literal
+from salbench.reports.metric_columns import metric_heading
 from salbench.reports.robustness import Robustness, corrupted_methods, is_built_in, robustness_notes
-from salbench.reports.view import View, metric_heading
+from salbench.reports.view import View
 from salbench.runs.estimates import Estimate
 
 _PANEL_HEIGHT = 1.6  # inches
@@ -21,7 +23,7 @@ _PANEL_HEIGHT = 1.6  # inches
 def score_against_level(view: View, found: Robustness, metric: str) -> Drawn:
     """Draw a panel for each corruption, with a line for each method that could be corrupted."""
     methods = corrupted_methods(view, found, metric)
-    notes = ["Bands: 95 % bootstrap intervals.", *robustness_notes(view, found)]
+    notes = [interval_note(view, methods, "Bands"), *robustness_notes(view, found)]
     paper = paper_figure_for(view, [found.dataset], methods, *notes, metrics=[metric])
     down = math.ceil(len(found.copies) / (2 if paper.single else 3))
     across = math.ceil(len(found.copies) / down)

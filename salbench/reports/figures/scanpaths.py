@@ -26,12 +26,14 @@ from salbench.metrics.scanpaths.summaries import (
     SHOWN_SCANPATHS,
 )
 from salbench.reports import images
+from salbench.reports.captions import dataset_caveats, pictured_note
 from salbench.reports.figures import pictures
 from salbench.reports.figures.drawing import Rows, Source, data_row, finish
 from salbench.reports.figures.layouts import Drawn, method_legend, paper_figure_for
 from salbench.reports.figures.looks import style_of
 from salbench.reports.figures.style import literal
-from salbench.reports.view import CEILING, View, metric_heading
+from salbench.reports.metric_columns import metric_heading
+from salbench.reports.view import CEILING, View
 from salbench.runs.record import ReportSettings
 
 Aspect = Literal["lengths", "directions"]
@@ -183,7 +185,7 @@ def _scanpaths_layout(view: View, dataset: str) -> Drawn:
     notes = [
         f"Each image's first scanpaths, with up to {SHOWN_FIXATIONS} of the compared fixations.",
         f"Only the first {_MOST_METHODS} methods are shown." if models != methods else "",
-        view.pictured_note(methods),
+        pictured_note(view, methods),
     ]
     paper = paper_figure_for(view, [dataset], methods, *notes)
     rows = numbered_scanpaths(paper.picture_panel(), view, dataset, count=count)
@@ -267,7 +269,7 @@ def _about(view: View, dataset: str, method: str | None) -> dict[str, Any]:
     """Return the first columns of a method's rows of data, or without one of the observers'."""
     if method:
         return data_row(view, dataset, method)
-    caveats = "; ".join(view.caveats(dataset))
+    caveats = "; ".join(dataset_caveats(view, dataset))
     row = data_row(view, dataset, _any_method(view, dataset))
     return row | {"method": _OBSERVERS.lower(), "caveats": caveats}
 

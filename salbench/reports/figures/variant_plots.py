@@ -11,8 +11,9 @@ from salbench.errors import InputError
 from salbench.reports.figures.drawing import Rows, Source, data_row, finish, name_ticks, whiskers
 from salbench.reports.figures.looks import series_style, style_of
 from salbench.reports.figures.style import SMALL, literal
+from salbench.reports.metric_columns import higher_is_better, metric_heading
 from salbench.reports.variants import COUNTERS, ablations, sweeps
-from salbench.reports.view import View, higher_is_better, metric_heading
+from salbench.reports.view import View
 from salbench.runs.record import ReportSettings
 
 

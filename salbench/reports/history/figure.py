@@ -16,8 +16,8 @@ from salbench.reports.figures.colors import PALETTE
 from salbench.reports.figures.paper_figure import PaperFigure, png
 from salbench.reports.figures.style import RC, SMALL, literal
 from salbench.reports.history.tables import Part
+from salbench.reports.metric_columns import metric_heading
 from salbench.reports.tables.table import COLOURS
-from salbench.reports.view import metric_heading
 from salbench.runs.estimates import Estimate
 from salbench.runs.record import ReportSettings
 

@@ -11,12 +11,14 @@ from salbench.regression.history.finding import COLUMNS, History, time_of
 from salbench.regression.history.losses import TIME, Loss
 from salbench.regression.history.series import Series
 from salbench.regression.history.tracks import Track
+from salbench.reports.captions import SINGLE_TRAININGS
+from salbench.reports.metric_columns import metric_heading, metric_label
 from salbench.reports.tables.markdown import escape
 from salbench.reports.tables.markdown import to_markdown as table_to_markdown
 from salbench.reports.tables.spreadsheets import csv_bytes
 from salbench.reports.tables.table import Column, Entry, Qualified, Table
 from salbench.reports.tables.times import DISTURBED_SIGN
-from salbench.reports.view import SINGLE_TRAININGS, file_stem, metric_heading, metric_label
+from salbench.reports.view import file_stem
 from salbench.runs.code_version import CodeVersion
 
 _WORSE_SIGN = " ✗"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from salbench.reports.captions import describe_dataset
 from salbench.reports.tables.markdown import escape
 from salbench.reports.view import View
 
@@ -23,7 +24,7 @@ def readme(
     lines += [f"Scored with salbench {view.record.versions['salbench']}.", ""]
     for dataset in view.datasets():
         methods = ", ".join(map(view.label, view.methods(dataset)))
-        lines.append(f"- {escape(view.describe(dataset))} Methods: {escape(methods)}.")
+        lines.append(f"- {escape(describe_dataset(view, dataset))} Methods: {escape(methods)}.")
     lines += ["", "| File | Content |", "|---|---|"]
     lines += [
         f"| `{start}` | {content} |"

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from salbench.reports import images
+from salbench.reports.captions import describe_dataset, method_footnotes, pictured_note
+from salbench.reports.metric_columns import higher_is_better, metric_label
 from salbench.reports.page.thumbnails import ThumbnailFiles, thumbnails
 from salbench.reports.picture_source import THUMBNAIL
-from salbench.reports.view import CEILING, View, higher_is_better, metric_label
+from salbench.reports.view import CEILING, View
 
 MOST_WORST = 12  # for each method; it has half as many of its best
 ENOUGH_WORST = 8  # longer lists than this get only a third of the room
@@ -131,7 +133,7 @@ class Gallery:
         highlight = view.highlight(dataset)
         return {
             "label": view.dataset_label(dataset),
-            "note": f"{view.describe(dataset)} {images.void_note(view, dataset)}".strip(),
+            "note": f"{describe_dataset(view, dataset)} {images.void_note(view, dataset)}".strip(),
             "kind": record.kind,
             "metrics": [metric_label(metric) for metric in metrics],
             "first": methods.index(highlight) if highlight in methods else 0,
@@ -141,7 +143,7 @@ class Gallery:
                 {
                     "label": view.label(method),
                     "note": " ".join(
-                        [*view.footnotes([method]), view.pictured_note([method])]
+                        [*method_footnotes(view, [method]), pictured_note(view, [method])]
                     ).strip(),
                     "worst": lists.worst[method],
                     "best": lists.best[method],

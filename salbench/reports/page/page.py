@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from salbench.reports import captions
 from salbench.reports.bands import band_note
 from salbench.reports.figures.finished import Finished
 from salbench.reports.page import provenance
@@ -53,6 +54,7 @@ def page(
         scorecard=scorecard,
         parts=_parts(view, tables, [figure for figure in figures if figure.name not in replaced]),
         band_note=band_note,
+        captions=captions,
         plots=plots,
         figure_names={figure.name for figure in figures},
         folded={view.stem(name, dataset) for dataset in gallery.lists for name in _GRIDS},

@@ -10,9 +10,9 @@ import numpy as np
 
 from salbench.evaluation.published.matching import as_fractions
 from salbench.evaluation.published.table import PublishedCell
+from salbench.reports.metric_columns import higher_is_better
 from salbench.reports.scorecard.evidence import Evidence, why_unsettled
 from salbench.reports.scorecard.rules import TIME_FACTOR, Verdict, judge, judge_score
-from salbench.reports.view import higher_is_better
 from salbench.runs.estimates import Estimate, mean_of
 from salbench.runs.record import Timing
 

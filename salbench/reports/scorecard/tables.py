@@ -5,13 +5,14 @@ from dataclasses import replace
 from salbench.datasets.pairing import some
 from salbench.evaluation.published.labels import label_key
 from salbench.evaluation.published.matching import status
+from salbench.reports.captions import describe_dataset, method_footnotes
+from salbench.reports.metric_columns import higher_is_better, metric_label
 from salbench.reports.scorecard.evidence import CURVES, Evidence
 from salbench.reports.scorecard.numbers import ScoreCheck, TimeCheck
 from salbench.reports.scorecard.rules import VERDICTS, Verdict, score_rule
 from salbench.reports.scorecard.shipped import ZHAI_CORRECTED, ZHAI_IS_TUNED
 from salbench.reports.scorecard.verdicts import ClaimCheck
 from salbench.reports.tables.table import Column, Entry, Qualified, Table
-from salbench.reports.view import higher_is_better, metric_label
 from salbench.runs.estimates import Estimate
 
 _DATASET = Column("Data set", "dataset")
@@ -73,7 +74,7 @@ def measured_scores(evidence: Evidence, checks: list[ScoreCheck], most: int | No
     records = evidence.view.record.methods
     if built_in := [evidence.label(method) for method in methods if records[method].built_in]:
         notes.append(f"salbench's implementations, not the authors' maps: {', '.join(built_in)}.")
-    notes += evidence.view.footnotes(methods)
+    notes += method_footnotes(evidence.view, methods)
     notes += _basis(evidence, [check.dataset for check in measured])
     return _brief(evidence, "published beside measured", shown, notes)
 
@@ -158,7 +159,9 @@ def claims(evidence: Evidence, checks: list[ClaimCheck]) -> Table:
     rivals = [
         rival for check in checks for rival in check.margins if rival in evidence.paper.methods
     ]
-    table = _table(evidence, "claims", columns, rows, [*notes, *evidence.view.footnotes(rivals)])
+    table = _table(
+        evidence, "claims", columns, rows, [*notes, *method_footnotes(evidence.view, rivals)]
+    )
     if not others:
         return table
     sections = {0: "The tuned reading", len(counted): "The corrected reading, which is not counted"}
@@ -285,7 +288,10 @@ def _basis(evidence: Evidence, datasets: list[str]) -> list[str]:
     view, paper, notes = evidence.view, evidence.paper, []
     for name in dict.fromkeys(datasets):
         methods = [method for method in paper.methods if method in view.scored(name)]
-        notes += [view.describe(name, paper.protocol, methods=methods), evidence.size_remark(name)]
+        notes += [
+            describe_dataset(view, name, paper.protocol, methods=methods),
+            evidence.size_remark(name),
+        ]
         # Agreement is weaker evidence under a protocol that was fitted to the table.
         if (protocol := view.record.datasets[name].protocol(paper.protocol)).labels:
             notes.append(f"Protocol {protocol.name}: {protocol.description.removesuffix('.')}.")

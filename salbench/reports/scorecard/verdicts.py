@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from salbench.evaluation.published.paper import Claim
+from salbench.reports.metric_columns import higher_is_better
 from salbench.reports.scorecard.evidence import CURVES, Evidence, why_unsettled
 from salbench.reports.scorecard.rules import CURVE_TOLERANCE, Verdict, judge
 from salbench.reports.scorecard.shipped import qian_leaves_open
-from salbench.reports.view import higher_is_better
 from salbench.runs.estimates import Estimate, Sample, means_of, squared_deviations
 
 _CURVE_POINTS = np.arange(1, 10) / 10

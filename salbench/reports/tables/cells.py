@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from salbench.evaluation.scanpaths.names import BLUNT
 from salbench.reports.labels import Label
+from salbench.reports.metric_columns import CENTER_BIAS
 from salbench.reports.tables.table import Column, Entry, Qualified
-from salbench.reports.view import CEILING, CENTER_BIAS, View
+from salbench.reports.view import CEILING, View
 from salbench.runs.estimates import Estimate
 
 METHOD = Column("Method", "method")

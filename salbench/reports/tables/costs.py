@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from salbench.reports.captions import dataset_caveats, method_footnotes
 from salbench.reports.costs import MEASURES, amounts, cost_notes, costs_on, heading
 from salbench.reports.tables.cells import METHOD, position
 from salbench.reports.tables.spreadsheets import csv_bytes
@@ -41,7 +42,9 @@ class CostColumns(NamedTuple):
             return []
         if not any(amounts(self.view, self.dataset, name) for name in MEASURES):
             return ["No costs were measured: that needs methods that are run, and `timing_images`."]
-        place = "; ".join([self.view.dataset_label(self.dataset), *self.view.caveats(self.dataset)])
+        place = "; ".join(
+            [self.view.dataset_label(self.dataset), *dataset_caveats(self.view, self.dataset)]
+        )
         return [f"Costs are on {place}.", *cost_notes(self.view, self.dataset, methods, self.names)]
 
 
@@ -56,7 +59,7 @@ def cost_table(view: View, dataset: str) -> Table:
         f"Cost on {view.dataset_label(dataset)}",
         [METHOD, *costs.columns()],
         [[view.label(method), *costs.entries(method)] for method in methods],
-        [*costs.notes(methods), *view.footnotes(methods)],
+        [*costs.notes(methods), *method_footnotes(view, methods)],
         position(view.highlight(dataset), methods),
     )
 

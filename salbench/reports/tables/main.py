@@ -7,8 +7,19 @@ import numpy as np
 
 from salbench.metrics.catalogue import METRICS
 from salbench.metrics.protocols import PROTOCOLS
+from salbench.reports.captions import (
+    describe_datasets,
+    method_footnotes,
+    missing_method_notes,
+    single_training_notes,
+)
 from salbench.reports.costs import amounts
 from salbench.reports.labels import Label
+from salbench.reports.metric_columns import (
+    further_columns,
+    higher_is_better,
+    metric_label,
+)
 from salbench.reports.tables.cells import (
     METHOD,
     columns_with_bias,
@@ -19,14 +30,7 @@ from salbench.reports.tables.cells import (
 )
 from salbench.reports.tables.costs import CostColumns
 from salbench.reports.tables.table import Column, Entry, Qualified, Table, estimate_of, qualified
-from salbench.reports.view import (
-    CEILING,
-    CENTER_BIAS,
-    HEADLINES,
-    View,
-    higher_is_better,
-    metric_label,
-)
+from salbench.reports.view import CEILING, HEADLINES, View
 from salbench.runs.estimates import Estimate
 
 Place = tuple[str, str]  # a data set and a metric
@@ -110,7 +114,9 @@ def _main_table(view: View, name: str, kind: str) -> Table:
         + [""] * len(quoted),
     }
     notes = _notes(view, datasets, list(places), methods, quoted) + costs.notes(methods)
-    notes += [note for dataset in view.lacking_photos() for note in view.missing(dataset)]
+    notes += [
+        note for dataset in view.lacking_photos() for note in missing_method_notes(view, dataset)
+    ]
     if options.mean_rank:
         notes.append("Mean rank: over the columns, among the measured methods that have them all.")
     if leads:
@@ -119,7 +125,7 @@ def _main_table(view: View, name: str, kind: str) -> Table:
         )
         test = "t-test over images and repeats" if has_repeats else "paired t-test"
         notes.append(f"{_LEAD}: ahead of the runner-up ({test}, p<0.05).")
-        notes += view.single_trainings(leads.values())
+        notes += single_training_notes(view, leads.values())
     notes += [] if quoted else view.quoted.remarks
     *others, last = map(view.dataset_label, datasets)
     title = options.caption or f"Scores on {' and '.join(filter(None, [', '.join(others), last]))}"
@@ -139,8 +145,8 @@ def _main_table(view: View, name: str, kind: str) -> Table:
 def _metrics(view: View, dataset: str) -> list[str]:
     """The user's; or else the usual four, and whatever the run asked for beyond its protocol's."""
     record, stored = view.record.datasets[dataset], view.metrics(dataset)
-    derived = ["auc_sd", CENTER_BIAS] if record.kind == "fixations" and "auc" in stored else []
-    if chosen := [m for m in view.settings.table.metrics or [] if m in [*stored, *derived]]:
+    available = [*stored, *further_columns(stored, record.kind)]
+    if chosen := [m for m in view.settings.table.metrics or [] if m in available]:
         return list(dict.fromkeys(chosen))
     # The metrics in a protocol's file were chosen, as those of a paper's table are.
     protocol = record.protocols[0]
@@ -261,10 +267,10 @@ def _notes(
     view: View, datasets: list[str], places: list[Place], methods: list[str], quoted: list[str]
 ) -> list[str]:
     metrics = [metric for _, metric in places]
-    notes = view.describe_all(datasets, metrics=metrics)
-    notes += [note for dataset in datasets for note in view.missing(dataset)]
+    notes = describe_datasets(view, datasets, metrics=metrics)
+    notes += [note for dataset in datasets for note in missing_method_notes(view, dataset)]
     notes += [f"{name} could not be opened." for name in view.record.unavailable]
-    notes += [*metric_notes(view, datasets, metrics), *view.footnotes(methods)]
+    notes += [*metric_notes(view, datasets, metrics), *method_footnotes(view, methods)]
     if quoted:
         sources = [
             f"{view.named(method, method)}: {', '.join(view.quoted.sources[method])}"

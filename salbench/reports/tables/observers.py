@@ -3,9 +3,11 @@
 from itertools import product
 
 from salbench.evaluation.observers.comparison import GroupDifference
+from salbench.reports.captions import describe_dataset, method_footnotes, missing_method_notes
+from salbench.reports.metric_columns import metric_label
 from salbench.reports.tables.cells import METHOD
 from salbench.reports.tables.table import Column, Entry, Table
-from salbench.reports.view import View, metric_label
+from salbench.reports.view import View
 from salbench.runs.estimates import Estimate
 
 
@@ -32,11 +34,11 @@ def observer_tables(view: View, dataset: str, metrics: list[str] | None = None) 
             Column("p", "p", ".4f"),
         ]
         notes = [
-            view.describe(dataset, methods=methods, metrics=metrics),
+            describe_dataset(view, dataset, methods=methods, metrics=metrics),
             f"Parentheses: the number of observers. Δ: {first} less {second}.",
             *comparison.remarks,
-            *view.footnotes(methods),
-            *view.missing(dataset),
+            *method_footnotes(view, methods),
+            *missing_method_notes(view, dataset),
         ]
         tables.append(
             Table(

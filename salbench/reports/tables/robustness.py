@@ -2,10 +2,18 @@
 
 from salbench.algorithms.catalogue import FLOOR
 from salbench.evaluation.densities.names import FIT, is_reference
+from salbench.reports.captions import (
+    dataset_caveats,
+    describe_dataset,
+    method_footnotes,
+    missing_method_notes,
+    single_training_notes,
+)
+from salbench.reports.metric_columns import metric_heading
 from salbench.reports.robustness import Robustness, drops, map_notes, robustness_notes
 from salbench.reports.tables.cells import METHOD, metric_notes, score_entry
 from salbench.reports.tables.table import Column, Entry, Table
-from salbench.reports.view import View, metric_heading
+from salbench.reports.view import View
 from salbench.runs.estimates import Estimate
 
 _DROP = "Drop: how much worse the score is than on the clean photographs, paired by image."
@@ -34,13 +42,13 @@ def drop_table(view: View, found: Robustness) -> Table:
         columns,
         rows,
         [
-            view.describe(dataset, methods=methods, metrics=found.metrics),
+            describe_dataset(view, dataset, methods=methods, metrics=found.metrics),
             _DROP,
-            *view.single_trainings((method, method) for method in methods),
+            *single_training_notes(view, [(method, method) for method in methods]),
             *robustness_notes(view, found),
             *map_notes(view, found, methods),
             *metric_notes(view, [dataset], found.metrics),
-            *view.footnotes(methods),
+            *method_footnotes(view, methods),
         ],
         sections=sections,
         extra={"metric": [metric for metric in found.metrics for _ in methods]},
@@ -57,8 +65,10 @@ def largest_drop_table(view: View, found: Robustness) -> Table:
         for levels in found.copies.values():
             is_whole = levels.keys() <= lost.keys()
             rows[-1].append(Estimate(max(lost[c].value for c in levels)) if is_whole else None)
-    label = ", ".join([view.dataset_label(found.dataset), *view.caveats(found.dataset)])
-    missing = dict.fromkeys(note for copy in found.all_copies for note in view.missing(copy))
+    label = ", ".join([view.dataset_label(found.dataset), *dataset_caveats(view, found.dataset)])
+    missing = dict.fromkeys(
+        note for copy in found.all_copies for note in missing_method_notes(view, copy)
+    )
     return Table(
         found.dataset,
         f"Largest drop in {metric_heading(metric)} under each corruption ({label})",

@@ -3,6 +3,13 @@
 from dataclasses import replace
 
 from salbench.evaluation.densities.names import FIT
+from salbench.reports.captions import (
+    describe_dataset,
+    describe_datasets,
+    method_footnotes,
+    missing_method_notes,
+    single_training_notes,
+)
 from salbench.reports.groups import (
     Grouping,
     group_metrics,
@@ -11,6 +18,7 @@ from salbench.reports.groups import (
     group_sizes,
     groupings,
 )
+from salbench.reports.metric_columns import CENTER_BIAS, higher_is_better, metric_label
 from salbench.reports.robustness import robustness_of
 from salbench.reports.tables.cells import (
     METHOD,
@@ -29,7 +37,7 @@ from salbench.reports.tables.robustness import drop_table
 from salbench.reports.tables.table import Column, Entry, Table
 from salbench.reports.tables.times import time_table
 from salbench.reports.variants import Ablation, Sweep, ablations, base_label, sweeps
-from salbench.reports.view import CENTER_BIAS, Section, View, higher_is_better, metric_label
+from salbench.reports.view import Section, View
 from salbench.runs.estimates import Estimate
 
 _FITTED_VALUES = {
@@ -105,10 +113,10 @@ def _by_metric(
             for m in methods
         ],
         [
-            view.describe(dataset, protocol, metrics=metrics),
+            describe_dataset(view, dataset, protocol, metrics=metrics),
             *metric_notes(view, [dataset], metrics),
-            *view.footnotes(methods),
-            *view.missing(dataset),
+            *method_footnotes(view, methods),
+            *missing_method_notes(view, dataset),
         ],
         position(view.highlight(dataset), methods),
     )
@@ -132,7 +140,7 @@ def repeats_table(view: View, dataset: str) -> Table:
         f"Each repeat on {view.dataset_label(dataset)}",
         [Column("Repeat", "method"), *(marked(view, Column.of(m), dataset, m) for m in metrics)],
         rows,
-        [view.describe(dataset, methods=[], metrics=metrics)],
+        [describe_dataset(view, dataset, methods=[], metrics=metrics)],
         sections=sections,
         marks=(),
         extra={"repeat_of": repeat_of},
@@ -180,7 +188,7 @@ def fitted_table(view: View, dataset: str) -> Table:
                 ),
             ]
         )
-    notes = [view.describe(dataset, methods=methods, metrics=metrics), _FITTED_NOTE]
+    notes = [describe_dataset(view, dataset, methods=methods, metrics=metrics), _FITTED_NOTE]
     notes += [
         f"{view.label(method)}: {', '.join(f'{key} {v:.3g}' for key, v in values.items())}."
         for method, values in fitted.items()
@@ -192,7 +200,7 @@ def fitted_table(view: View, dataset: str) -> Table:
         title,
         columns,
         rows,
-        [*notes, *view.footnotes(m.removesuffix(FIT) for m in methods)],
+        [*notes, *method_footnotes(view, [m.removesuffix(FIT) for m in methods])],
     )
 
 
@@ -221,11 +229,11 @@ def groups_table(view: View, grouping: Grouping) -> Table:
             for m in methods
         ],
         [
-            view.describe(dataset, metrics=metrics),
+            describe_dataset(view, dataset, metrics=metrics),
             group_note(view, dataset),
             "Parentheses: the number of images.",
             *metric_notes(view, [dataset], metrics),
-            *view.footnotes(methods),
+            *method_footnotes(view, methods),
         ],
         position(view.highlight(dataset), methods),
     )
@@ -241,9 +249,9 @@ def mae_table(view: View) -> Table:
         [METHOD, *(Column(view.dataset_label(name), name, ".3f", False) for name in datasets)],
         [[view.label(m), *(view.find(name, m, "mae") for name in datasets)] for m in methods],
         [
-            *view.describe_all(datasets, metrics=["mae"]),
-            *view.footnotes(methods),
-            *(note for name in datasets for note in view.missing(name)),
+            *describe_datasets(view, datasets, metrics=["mae"]),
+            *method_footnotes(view, methods),
+            *(note for name in datasets for note in missing_method_notes(view, name)),
         ],
         position(view.highlight(*datasets), methods),
     )
@@ -276,17 +284,17 @@ def ablation_table(view: View, ablation: Ablation) -> Table:
                 row.append(change)
     change_note = ["Δ: the mean paired difference from the default."] if paired else []
     if paired:
-        change_note += view.single_trainings((variant, base) for variant in variants)
+        change_note += single_training_notes(view, [(variant, base) for variant in variants])
     return Table(
         view.stem("ablation", base, dataset),
         f"Ablations of {base_label(view, base)} on {view.dataset_label(dataset)}",
         columns,
         rows,
         [
-            view.describe(dataset, methods=methods, metrics=metrics),
+            describe_dataset(view, dataset, methods=methods, metrics=metrics),
             *metric_notes(view, [dataset], metrics),
             *change_note,
-            *view.footnotes(methods),
+            *method_footnotes(view, methods),
         ],
         position(base, methods),
         row_labels=2,
@@ -311,9 +319,9 @@ def sweep_table(view: View, sweep: Sweep) -> Table:
             for method, at in sweep.points.items()
         ],
         [
-            view.describe(sweep.dataset, methods=first, metrics=metrics),
+            describe_dataset(view, sweep.dataset, methods=first, metrics=metrics),
             *metric_notes(view, [sweep.dataset], metrics),
-            *view.footnotes(first),
+            *method_footnotes(view, first),
         ],
         row_labels=len(sweep.parameters),
         extra={"name": list(sweep.points)},

@@ -7,7 +7,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from salbench.reports.view import CENTER_BIAS, higher_is_better, metric_digits, metric_label
+from salbench.reports.metric_columns import (
+    CENTER_BIAS,
+    higher_is_better,
+    metric_digits,
+    metric_label,
+)
 from salbench.runs.estimates import Estimate
 
 # Dark enough to read on white, and apart in lightness for colour-blind readers.

@@ -5,6 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
+from salbench.reports.captions import dataset_caveats, method_footnotes
 from salbench.reports.tables.cells import METHOD, position
 from salbench.reports.tables.table import Column, Entry, Qualified, Table
 from salbench.reports.view import View
@@ -90,7 +91,7 @@ def time_table(view: View, kind: str) -> Table:
             len(t.seconds) for t in timings if (t.dataset, t.machine) == (dataset, machine)
         )
         timed_on = "timed on 1 image" if sample == 1 else f"timed on {sample} images"
-        notes.append(f"{title}: {'; '.join([timed_on, *view.caveats(dataset)])}.")
+        notes.append(f"{title}: {'; '.join([timed_on, *dataset_caveats(view, dataset)])}.")
     if any(timing.disturbed for timing in timings):
         notes.append(DISTURBED)
     row_clocks, methods = [clock for clock, _ in by_row], [method for _, method in by_row]
@@ -99,7 +100,7 @@ def time_table(view: View, kind: str) -> Table:
         f"Seconds per image on {kind.removesuffix('s')} data",
         columns,
         rows,
-        [*notes, *view.footnotes(methods)],
+        [*notes, *method_footnotes(view, methods)],
         position(view.highlight(*view.datasets(kind)), methods),
         sections={row_clocks.index(c): c[0].upper() + c[1:] for c in clocks if len(clocks) > 1},
         extra={
