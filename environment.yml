@@ -15,6 +15,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - pillow>=11
+  - platformdirs>=4
   - py-opencv>=4.10=headless*
   - pydantic>=2.9
   - pyyaml>=6.0.1

@@ -73,6 +73,14 @@ def demo(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True, scope="session")
+def _own_cache(tmp_path_factory):
+    """No test, and no process that a test starts, uses the user's cache of learned data."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SALBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
 def _loopback_only():
     """A download from any other host goes to a closed port here instead."""
     with pytest.MonkeyPatch.context() as patch:

@@ -90,6 +90,7 @@ class CheckInputs:
 class TrainInputs:
     training: Training
     dataset: Dataset | None
+    digests: dict[str, str]  # of its files
     why_unavailable: str  # if there is no data set
 
 
@@ -225,7 +226,8 @@ def _check(plan: Plan, job: Job) -> CheckInputs | list[SimulateInputs]:
 def _train(plan: Plan, job: Job) -> TrainInputs:
     assert job.training
     name = job.training.dataset
-    return TrainInputs(job.training, plan.training_data.get(name), plan.unavailable.get(name, ""))
+    dataset, digests = plan.training_data.get(name), plan.trained_digests.get(name, {})
+    return TrainInputs(job.training, dataset, digests, plan.unavailable.get(name, ""))
 
 
 def _predict(plan: Plan, job: Job) -> PredictInputs:

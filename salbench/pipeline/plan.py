@@ -9,6 +9,7 @@ from pydantic import PlainSerializer, SerializationInfo
 from pydantic_core import to_json
 
 from salbench.cache.files import digest_bytes, stamp
+from salbench.cache.fingerprints import fingerprint
 from salbench.cache.journal import Journal
 from salbench.cache.store import Store
 from salbench.datasets.dataset import Dataset
@@ -195,6 +196,11 @@ class PlannedDataset(Frozen):
         return GroundTruth(self.files, self.digests)
 
 
+def digest_of_trainer(trainer: str) -> str:
+    """Return a digest of a trainer's code, and of the code that reads its data."""
+    return fingerprint(trainer.partition(":")[0], "salbench.datasets.dataset").digest
+
+
 class Training(Frozen):
     """One piece of learned data that the run trains."""
 
@@ -204,6 +210,7 @@ class Training(Frozen):
     recipe: dict[str, Any]
     dataset: str
     seed: int
+    code: str  # the `digest_of_trainer`
     key: str
 
     def path(self, store: Store) -> Path:
@@ -273,7 +280,7 @@ class Plan(Frozen):
     sweeps: dict[str, SweepRecord]
     repeats: dict[str, list[str]]
     training_data: dict[str, Dataset]
-    trained_digests: dict[str, list[str]]  # of the photos of `training_data`
+    trained_digests: dict[str, dict[str, str]]  # of the files of each of `training_data`
     absent: dict[str, list[str]]  # data set -> the methods that can have no maps for it
     unavailable: dict[str, str]  # data set -> why it could not be fetched
     fit_sigma: bool  # the parameter of `human`

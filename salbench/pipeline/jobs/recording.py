@@ -272,5 +272,5 @@ def _was_trained_on(plan: Plan, method: PlannedMethod, name: str) -> bool:
         return False
     dataset = plan.datasets[name]
     scored = {photo.digest for photo in dataset.photos(dataset.names).values()}
-    trained = (plan.trained_digests.get(each.dataset, ()) for each in method.trainings.values())
-    return any(not scored.isdisjoint(digests) for digests in trained)
+    trained = (plan.trained_digests.get(each.dataset, {}) for each in method.trainings.values())
+    return any(not scored.isdisjoint(digests.values()) for digests in trained)

@@ -1,5 +1,6 @@
-"""Make one piece of learned data."""
+"""Make one piece of learned data, or copy it from the user's cache."""
 
+import io
 from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -7,9 +8,12 @@ from pkgutil import resolve_name
 import numpy as np
 
 from salbench.algorithms import learned
-from salbench.cache.files import DAMAGED, replacing
+from salbench.cache import user_cache
+from salbench.cache.files import DAMAGED, digest, write_bytes
 from salbench.datasets.dataset import Dataset
+from salbench.errors import InputError
 from salbench.pipeline.job_inputs import TrainInputs
+from salbench.pipeline.plan import digest_of_trainer
 from salbench.pipeline.task import Task
 from salbench.threads import limited_to
 
@@ -21,19 +25,37 @@ def run(inputs: TrainInputs, task: Task) -> None:
         return task.finish([], failures={training.name: f"{inputs.why_unavailable}; {advice}"})
     path = training.path(task.store)
     if task.is_forced or trained_key(path) != training.key:
-        train = resolve_name(training.trainer)
-        with limited_to(task.cores):
-            rng = np.random.default_rng(training.seed)
-            arrays = train(_examples(dataset), rng, **training.recipe)
-        provenance = {
-            "trained_on": dataset.label,
-            "images": len(dataset.images),
-            "seed": training.seed,
-            "key": training.key,
-        }
-        with replacing(path) as file:
-            learned.save(file, arrays, provenance)
+        write_bytes(path, _cached_or_trained(inputs, task))
     task.finish([path])
+
+
+def _cached_or_trained(inputs: TrainInputs, task: Task) -> bytes:
+    """Return the content of the piece's file: from the user's cache, or else by training."""
+    training, dataset = inputs.training, inputs.dataset
+    assert dataset
+    provenance = {
+        "trained_on": dataset.label,
+        "images": len(dataset.images),
+        "seed": training.seed,
+        "key": training.key,  # a digest of the data, the recipe, the seed and the code
+    }
+    entry = f"learned/{training.name}-{digest(provenance)}"
+    if not task.is_forced and (cached := user_cache.read(entry)):
+        print(f"Copied from {user_cache.folder() / entry}")
+        return cached
+
+    train = resolve_name(training.trainer)
+    with limited_to(task.cores):
+        rng = np.random.default_rng(training.seed)
+        arrays = train(_examples(dataset), rng, **training.recipe)
+    # What was learned from an edited file must not be kept under the key of the old one.
+    task.check_files_unchanged(inputs.digests)
+    if digest_of_trainer(training.trainer) != training.code:
+        raise InputError(f"the code that trains {training.name} changed during the run; run again")
+    file = io.BytesIO()
+    learned.save(file, arrays, provenance)
+    user_cache.write(entry, file.getvalue())
+    return file.getvalue()
 
 
 def _examples(dataset: Dataset) -> list[learned.Example]:

@@ -102,6 +102,22 @@ def open_input(
     return open_own(name, options, map_folders, truth_names_images=has_other_files)
 
 
+def training_files(dataset: Dataset) -> list[str]:
+    """Return every file that a trainer may read."""
+    files = [*dataset.images.values(), *dataset.truth_files.values(), *dataset.further_tables]
+    return list(dict.fromkeys(files))
+
+
+def training_digest(dataset: Dataset, digest_of: DigestCache) -> str:
+    """Return a digest of all that a trainer gets from a data set: its files, and how they are read.
+
+    It holds no path, so a copy of the data in another place has the same digest.
+    """
+    tables = [digest_of(file) for file in dataset.further_tables]
+    how_to_read = dataset.truth_format, dataset.departures, dataset.options.truth_channel
+    return digest(content_digest(dataset, digest_of), tables, how_to_read)
+
+
 def content_digest(dataset: Dataset, digest_of: DigestCache) -> str:
     """Return a digest of a data set's names, photos and ground truth."""
     files = [*dataset.images.values(), *dict.fromkeys(dataset.truth_files.values())]

@@ -8,13 +8,13 @@ from salbench.algorithms import learned
 from salbench.algorithms.catalogue import METHODS
 from salbench.algorithms.method import built_in
 from salbench.cache.files import DigestCache, digest, stamp
-from salbench.cache.fingerprints import PACKAGE, Module, fingerprint
+from salbench.cache.fingerprints import PACKAGE, Module, fingerprint, version
 from salbench.errors import InputError
 from salbench.neural import weights
 from salbench.neural.catalogue import HEADS
 from salbench.pipeline.config import Config
 from salbench.pipeline.job_inputs import POSTPROCESSING
-from salbench.pipeline.plan import PlannedMethod, Training
+from salbench.pipeline.plan import PlannedMethod, Training, digest_of_trainer
 from salbench.prediction.building import modules_that_run
 from salbench.prediction.choice import Choice, Kind, with_settings
 from salbench.prediction.loading import PICKLED, declarations_of, locate_function, outline
@@ -148,7 +148,9 @@ class MethodPlanner:
 
     def _training(self, piece: Piece, content_of: Callable[[str], str]) -> Training:
         seed = self.choice.seed
-        code = fingerprint(piece.trainer.partition(":")[0], "salbench.datasets.dataset").digest
+        code = digest_of_trainer(piece.trainer)
+        # A head also depends on the release of PyTorch, which is no part of that digest.
+        libraries = [version(name) for name in ("torch", "transformers") if piece.name in HEADS]
         stem = f"{piece.name}-seed-{seed}" if seed else piece.name
         return Training(
             name=piece.name,
@@ -157,7 +159,10 @@ class MethodPlanner:
             recipe=piece.recipe,
             dataset=piece.dataset,
             seed=seed,
-            key=digest(piece.trainer, piece.recipe, seed, code, content_of(piece.dataset)),
+            code=code,
+            key=digest(
+                piece.trainer, piece.recipe, seed, code, libraries, content_of(piece.dataset)
+            ),
         )
 
     def _declared_files(self) -> list[Path]:

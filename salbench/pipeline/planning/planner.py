@@ -124,7 +124,7 @@ class Planner:
         @cache
         def content_of(name: str) -> str:
             is_there = name in training_data
-            return inputs.content_digest(training_data[name], digest_of) if is_there else ""
+            return inputs.training_digest(training_data[name], digest_of) if is_there else ""
 
         with chdir(self.directory):
             by_kind = {kind: self._plan_methods(kind, content_of) for kind in self.methods}
@@ -174,7 +174,7 @@ class Planner:
             repeats=self.chosen.repeats,
             training_data=training_data,
             trained_digests={
-                name: [digest_of(photo) for photo in dataset.images.values()]
+                name: {file: digest_of(file) for file in inputs.training_files(dataset)}
                 for name, dataset in training_data.items()
             },
             absent=absent,
