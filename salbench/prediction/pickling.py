@@ -38,7 +38,10 @@ class Origin(NamedTuple):
 
 def origin_of(packed_file: Path) -> Origin:
     """Read a packed callable's origin, without loading the callable. 0.2.0 stored none."""
-    _, _, *origin = pickle.loads(packed_file.read_bytes())
+    try:
+        _, _, *origin = pickle.loads(packed_file.read_bytes())
+    except (pickle.UnpicklingError, EOFError):
+        raise InputError(f"{packed_file} is damaged; call `salbench.run` again") from None
     return Origin(*origin) if origin else Origin([], [])
 
 
