@@ -115,7 +115,9 @@ def title(change: MethodChange) -> str:
 
 def facts(change: MethodChange) -> str:
     count = len(change.images)
-    maps = f"{change.changed_maps} of {count} maps differ"
+    are_scanpaths = any("scanpaths" in METRICS[each.metric].kinds for each in change.metrics)
+    what = "images' scanpaths" if are_scanpaths else "maps"
+    maps = f"{change.changed_maps} of {count} {what} differ"
     time = (
         "times are not comparable"
         if change.time_ratio is None
@@ -124,7 +126,7 @@ def facts(change: MethodChange) -> str:
     if change.too_slow:
         time += ", which is too slow"
     if not change.changed_maps:
-        maps = f"all {count} maps are identical"
+        maps = f"all {count} {what} are identical"
     costs = [_growth(growth) for growth in change.growths if growth.is_news]
     units = []
     if change.units == "subfolders":

@@ -65,7 +65,7 @@ def why_unsuitable(dataset: Dataset) -> str:
         return f"{dataset.label} has maps of fixations, without their order"
     for name, gaze in dataset.read_gaze().items():
         if problem := why_no_scanpaths(gaze):
-            return f"the fixations of {dataset.label} on {name} are none: {problem}"
+            return f"{dataset.label} has only fixations: on the image {name}, {problem}"
     return ""
 
 
@@ -196,14 +196,13 @@ def _remarks(dataset: Dataset) -> tuple[str, ...]:
             return False
         return len(np.unique(gaze.viewings)) > len(np.unique(gaze.observers))
 
-    return (
-        (_SECOND_VIEWINGS,) if any(map(has_a_second_viewing, dataset.read_gaze().values())) else ()
-    )
+    images = dataset.read_gaze().values()
+    return (_SECOND_VIEWINGS,) if any(map(has_a_second_viewing, images)) else ()
 
 
 def _with_history(dataset: Dataset) -> Dataset:
     """Return the data set with the fixations that `--order` left out, since they are history."""
-    label = f"{dataset.label} (scanpaths)"
+    label = f"{dataset.label} scanpaths"
     if not dataset.options.order:
         return replace(dataset, label=label).keeping(dataset.read_gaze())
     whole = replace(dataset, label=label, options=replace(dataset.options, order=None))
