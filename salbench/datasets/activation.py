@@ -24,7 +24,7 @@ class ActivatedMap:
 
 @dataclass(frozen=True)
 class Reading:
-    """What a user has said about a method's values. What is None is found from the values."""
+    """What a user has said about a method's values. A field that is None is inferred from them."""
 
     activation: Activation | None = None
     returns: Returns | None = None
@@ -66,6 +66,7 @@ class Reading:
 
 
 def _activate(values: np.ndarray, activation: Activation | None, kind: str | None) -> ActivatedMap:
+    """Apply an activation to a map. Without one, look at the values to see what they are."""
     is_unsigned = values.dtype.kind in "bu"
     if activation == "none" or (activation is None and is_unsigned):
         return ActivatedMap(values)

@@ -17,14 +17,14 @@ _MASK_FOLDERS = ("masks", "mask", "gt", "gts", "ground_truth", "ground_truth_mas
 
 
 def standard_name(spelling: str) -> str | None:
-    """`dut-omron` for DUT_OMRON, DUTOMRON or DUT-O; None if no standard data set is meant."""
+    """Return a standard data set's name, as `dut-omron` for DUT-O, or None for any other."""
     key = _key(spelling)
     known = SOURCES.items()
     return next((name for name, each in known if key in map(_key, (name, *each.spellings))), None)
 
 
 def find_folder(parent: Path, name: str) -> Path:
-    """The subfolder for a data set, in any case or usual spelling; `parent / name` if none is."""
+    """Return a data set's subfolder, in any case or usual spelling, or else `parent / name`."""
     known = standard_name(name)
     return _find(parent, [name, known, *SOURCES[known].spellings] if known else [name])
 
@@ -40,6 +40,7 @@ def is_present(source: Source, data_dir: Path) -> bool:
 
 
 def how_to_supply(source: Source, data_dir: Path) -> str:
+    """Return a message that says where to put a data set that cannot be downloaded."""
     folder = find_folder(data_dir, source.folder)
     return (
         f"{source.label} has no address to download it from; get it from its authors, and put the "
@@ -48,7 +49,7 @@ def how_to_supply(source: Source, data_dir: Path) -> str:
 
 
 def open_dataset(name: str, data_dir: Path) -> Dataset:
-    """The files of a standard data set. `opening.open_standard` completes it."""
+    """Find the files of a standard data set. `opening.open_standard` then applies the options."""
     source, data_dir = find_source(name), Path(data_dir)
     if is_present(source, data_dir):
         return open_folder(source, find_folder(data_dir, source.folder))
@@ -61,6 +62,7 @@ def open_dataset(name: str, data_dir: Path) -> Dataset:
 
 
 def open_folder(source: Source, folder: Path) -> Dataset:
+    """Pair the photos and the ground truth in a standard data set's folder, and count them."""
     images, truth = _layout(source, folder)
     # Masks alone are enough to score given maps.
     has_photos = images.exists() or source.kind == "fixations"
@@ -102,7 +104,7 @@ def open_folder(source: Source, folder: Path) -> Dataset:
 
 
 def _layout(source: Source, folder: Path) -> tuple[Path, Path]:
-    """Where the photos and the ground truth are: as released, or as people repack them."""
+    """Return the paths of the photos and the ground truth, as released or as people repack them."""
     photo_places, truth_places = (
         [path, path.partition("/")[2] or path] for path in (source.images, source.truth)
     )
@@ -116,7 +118,7 @@ def _layout(source: Source, folder: Path) -> tuple[Path, Path]:
 
 
 def _find(parent: Path, places: list[str]) -> Path:
-    """The first of these relative paths that exists, whatever its case and punctuation."""
+    """Return the first of these relative paths that exists, whatever its case and punctuation."""
     for place in places:
         path = parent
         for part in place.split("/"):
@@ -138,6 +140,7 @@ def _key(spelling: str) -> str:
 
 
 def _truth_files(source: Source, path: Path, names: list[str]) -> dict[str, Path]:
+    """Return each image's file of ground truth. Several images may share one file."""
     if source.truth_format == "masks":
         return list_images(path, suffixes=(".png", ".bmp"))
     if source.truth_format != "fixation-maps":

@@ -120,6 +120,7 @@ class Dataset:
         return self.corrections
 
     def subset(self, names: Iterable[str]) -> "Dataset":
+        """Return a copy that has only these images."""
         truth_files = {name: self.truth_files[name] for name in names}
         images = {name: self.images[name] for name in truth_files if name in self.images}
         scale = self._mask_scale if self.kind == "objects" else None
@@ -143,7 +144,7 @@ class Dataset:
     def find_maps(
         self, folder: str | Path, names: Iterable[str] | None = None, allow_missing: bool = False
     ) -> dict[str, Path]:
-        """The map of each of `names`, by default of every image, in a method's folder."""
+        """Return the map of each of `names`, by default of every image, in a method's folder."""
         names = self.names if names is None else list(names)
         # All the names, so that no map is taken for a tagged one of another image.
         try:
@@ -163,7 +164,7 @@ class Dataset:
         return found
 
     def count_spare_maps(self, folder: str | Path) -> int:
-        """The files in a method's folder that belong to no image."""
+        """Count the files in a method's folder that belong to no image."""
         matched = match_files([*self.names, *self.skipped], folder, allow_missing=True)
         return max(count_images(folder) - len(matched), 0)
 
@@ -175,15 +176,17 @@ class Dataset:
         return read_photo(self.images[name])
 
     def read_mask(self, name: str) -> np.ndarray:
-        """(H, W) uint8 with the object bright on a scale of 0 to 255. Protocols binarise it."""
+        """Return a mask as (H, W) uint8, with the object bright. A protocol binarises it later."""
         return self.read_mask_and_void(name)[0]
 
     def read_mask_and_void(self, name: str) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return a mask as `read_mask` does, and its pixels to ignore, if it has any."""
         options = self.options
         stored = read_stored_mask(self.truth_files[name], options.void, options.truth_channel)
         return stored.on(self._mask_scale if stored.scale == "dim" else None), stored.void
 
     def read_density(self, name: str) -> np.ndarray:
+        """Return the blurred fixation map that the user gave for an image."""
         file = self.density_files[name]
         values = read_map(file, channel=self.options.truth_channel)
         lit = values[values != 0]
@@ -194,11 +197,12 @@ class Dataset:
         return values
 
     def read_fixations(self) -> FixationsByImage:
+        """Return each image's fixated points, with the image's height and width."""
         images = self.read_gaze().items()
         return {name: (gaze.points, gaze.frame) for name, gaze in images}
 
     def read_gaze(self) -> dict[str, Gaze]:
-        """The chosen fixations of each image whose size is known."""
+        """Return the chosen fixations of each image whose size is known."""
         return self._gaze
 
     @property
@@ -267,6 +271,7 @@ class Dataset:
         return names <= end_frames(self.names) < set(self.names)
 
     def _advice_on_parts(self, maps: str | Path) -> str:
+        """Return advice for an error, if the ground truth's clips have several subfolders."""
         for content in ("masks", "fixations", "densities"):
             if place := getattr(self.options, content):
                 is_per_image = self.truth_format in ("masks", "densities", "fixation-maps")

@@ -65,7 +65,10 @@ def verify(dataset: Dataset, size: int | None) -> None:
 
 @contextmanager
 def _scratch(data_dir: Path) -> Iterator[Path]:
-    """A temporary folder. Those that a killed fetch left are no longer locked, and are removed."""
+    """Yield a temporary folder, and remove those that a killed fetch has left.
+
+    Each folder is locked while it is in use. So one that is not locked has been left behind.
+    """
     for lock in data_dir.glob(f"{SCRATCH}*/lock"):
         with suppress(OSError), lock.open("r+") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -82,6 +85,7 @@ def _scratch(data_dir: Path) -> Iterator[Path]:
 def _obtain(
     archive: Archive, data_dir: Path, scratch: Path, folder: Path, progress: Progress
 ) -> None:
+    """Unpack an archive into `folder`. Download it first, unless a copy has been kept."""
     kept = kept_archive(archive, data_dir)
     if kept.exists():
         if not _has_checksum(kept, archive):
@@ -113,6 +117,7 @@ def _has_checksum(file: Path, archive: Archive) -> bool:
 
 
 def _unpack(file: Path, archive: Archive, scratch: Path, folder: Path, origin: str) -> None:
+    """Unpack an archive, and move its wanted files to `folder`. `origin` names it in errors."""
     unpacked = Path(tempfile.mkdtemp(dir=scratch), "unpacked")
     unpacked.mkdir()
     try:
@@ -139,7 +144,10 @@ def _unpack(file: Path, archive: Archive, scratch: Path, folder: Path, origin: s
 
 
 def _extract_plain_files(tarred: tarfile.TarFile, folder: Path) -> None:
-    """Before Python 3.11.4, `extractall` has no filter to keep links and ".." out."""
+    """Extract a tar file, without links and without paths that lead out of the folder.
+
+    `extractall` has no filter for this before Python 3.11.4.
+    """
     for member in tarred:
         path = PurePosixPath(member.name)
         is_safe = member.isfile() and not path.is_absolute() and ".." not in path.parts

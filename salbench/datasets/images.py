@@ -23,7 +23,7 @@ _QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations
 
 
 def read_photo(path: str | Path) -> np.ndarray:
-    """(H, W, 3) uint8 RGB, upright. Transparent parts are laid on white."""
+    """Return a photo as (H, W, 3) uint8 RGB, upright. Transparent parts are laid on white."""
     with opened(path) as image:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):
@@ -35,14 +35,14 @@ def read_photo(path: str | Path) -> np.ndarray:
 
 
 def read_mask(path: str | Path) -> np.ndarray:
-    """A mask that stands alone, as (H, W) uint8 with the object bright."""
+    """Return one mask as (H, W) uint8 with the object bright, without a look at other masks."""
     return read_stored_mask(path).on(None)
 
 
 def read_map(
     path: str | Path, *, is_log: bool = False, channel: Channel | None = None
 ) -> np.ndarray:
-    """(H, W) uint8; or float, for 16-bit files on a scale of 0 to 1 and otherwise as stored.
+    """Return a map as (H, W) uint8 or float. A 16-bit file is scaled to run from 0 to 1.
 
     With `is_log` the file holds logarithms, so -inf is allowed. `channel` chooses between the
     grey and the alpha of a file that has both.
@@ -65,7 +65,7 @@ def map_of(pixels: Pixels, path: str | Path) -> np.ndarray:
 
 
 def read_shape(path: str | Path) -> tuple[int, int]:
-    """Height and width of a photo, a mask or a map."""
+    """Return the height and width of a photo, a mask or a map."""
     if Path(path).suffix.lower() in (".npy", ".tif", ".tiff"):
         height, width = read_pixels(path, is_log=True, channel="grey").values.shape[:2]
         return height, width
@@ -75,7 +75,7 @@ def read_shape(path: str | Path) -> tuple[int, int]:
 
 
 def encode_map(saliency: np.ndarray) -> bytes:
-    """An 8-bit map as PNG."""
+    """Return an 8-bit map as the bytes of a PNG file."""
     if saliency.dtype != np.uint8 or saliency.ndim != 2:
         raise ValueError(f"expected a 2-D uint8 map, not {saliency.dtype} {saliency.shape}")
     return cv2.imencode(".png", saliency)[1].tobytes()

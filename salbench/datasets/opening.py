@@ -50,7 +50,7 @@ _ONE_TRUTH = "give exactly one of --masks, --fixations and --dataset; or --densi
 
 
 def open_standard(name: str, data_dir: str | Path, options: TruthOptions | None = None) -> Dataset:
-    """A data set of the catalogue that is on disk."""
+    """Open a standard data set that is on disk."""
     options = options or TruthOptions()
     if options.masks or options.fixations:
         raise InputError(_ONE_TRUTH)
@@ -73,10 +73,11 @@ def open_own(
     *,
     truth_names_images: bool = False,
 ) -> Dataset:
-    """The user's ground truth.
+    """Open the user's own ground truth.
 
-    Without `map_folders` the photos are to be predicted, so they say which images there are.
-    Otherwise, without photos, or with `truth_names_images`, the ground truth does.
+    Without `map_folders` the photos are to be predicted, so they say which images there are. The
+    ground truth says it instead if there are maps, if there are no photos, or with
+    `truth_names_images`.
     """
     truth_names_images = truth_names_images or bool(map_folders)
     truth = options.masks or options.fixations or options.densities
@@ -174,6 +175,7 @@ def _refuse_truth_without_photos(truth: Listing, folder: Path, paired: Collectio
 
 
 def _check_options(options: TruthOptions, truth_format: TruthFormat, has_sizes: bool) -> None:
+    """Raise InputError if an option does not go with this kind of ground truth."""
     if truth_format != "fixation-table":
         options.refuse(FOR_TABLES, "goes with a table of fixations")
         if options.stimuli:
@@ -195,7 +197,7 @@ def _check_options(options: TruthOptions, truth_format: TruthFormat, has_sizes: 
 
 
 def _completed(dataset: Dataset, recording: Recording | None = None) -> Dataset:
-    """What is the same for standard data sets and the user's own."""
+    """Apply the options that work alike for standard data sets and the user's own."""
     options = dataset.options
     if options.skip_end_frames:
         # A table has no ground truth for the photos that it does not name.
@@ -231,6 +233,7 @@ def _completed(dataset: Dataset, recording: Recording | None = None) -> Dataset:
 
 
 def _with_fixations_surveyed(dataset: Dataset, recording: Recording | None) -> Dataset:
+    """Read and test the fixations, and note what was left out and who is in which group."""
     options = dataset.options
     images, left_out, remarks = dataset.survey(recording, is_guarded=True)
     if not any(len(gaze.points) for gaze in images.values()):
@@ -252,6 +255,7 @@ def _with_fixations_surveyed(dataset: Dataset, recording: Recording | None) -> D
 
 
 def _with_masks_surveyed(dataset: Dataset) -> Dataset:
+    """Find the masks' scale, remark on inverted masks, and skip empty ones if asked to."""
     files, options = list(dataset.truth_files.values()), dataset.options
     dataset = replace(dataset, mask_scale=folder_scale(files, options, SCALE_PATIENCE))
     remarks = inversion_remarks(files, lambda file: file_looks_inverted(file, options))
@@ -272,7 +276,7 @@ def _is_empty(dataset: Dataset, name: str) -> bool:
 
 
 def _truth_listing(folder: Path, truth_format: TruthFormat) -> Listing:
-    """The files of ground truth, without any photos among them, named for their images."""
+    """List the files of ground truth by their images' names, without any photos among them."""
     if truth_format == "fixation-maps":
         files = _listing(folder, "fixations", (*IMAGE_SUFFIXES, ".mat"))
         files = [entry for entry in files if entry[1].lower().endswith(".mat")] or files

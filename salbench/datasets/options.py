@@ -147,7 +147,7 @@ class TruthOptions:
         )
 
     def given(self) -> dict[str, Any]:
-        """What differs from the defaults, but for paths."""
+        """Return the options that differ from their defaults, except for paths."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return {
             name: value
@@ -166,6 +166,7 @@ class TruthOptions:
         return any(name == each or fnmatchcase(name, each) for name in names for each in patterns)
 
     def refuse(self, names: Iterable[str], reason: str) -> None:
+        """Raise InputError with this reason if any of these options is given."""
         given = self.given()
         for name in names:
             if name in given:
@@ -238,7 +239,7 @@ class TruthOptions:
 
 
 def _plain(name: str, value: Any, annotation: Any) -> Any:
-    """The field's own type, from what is natural to write in Python."""
+    """Convert an option's value to its field's type, such as (1920, 1080) to "1920x1080"."""
     if name == "observer_groups":
         return _title_or_lists(value)
     wanted = (get_args(annotation) or [annotation])[0]
@@ -283,6 +284,7 @@ def _title_or_lists(value: Any) -> str | dict[str, list[str]]:
 
 
 def _shape(text: str, flag: str) -> tuple[int, int]:
+    """Return the height and the width in a text such as "1920x1080"."""
     match = re.fullmatch(r"\s*(\d+)\s*[xX×,]\s*(\d+)\s*", text)
     if not match or not all(0 < int(side) <= MAX_SIDE for side in match.groups()):
         raise InputError(f"{flag} takes a width and a height, as in 1920x1080, not {text!r}")

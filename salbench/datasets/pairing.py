@@ -33,11 +33,12 @@ class MissingFilesError(InputError):
 
 
 def list_images(folder: str | Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> dict[str, Path]:
-    """A folder's image files by name, sorted; if it has none, those of its subfolders."""
+    """Return a folder's image files by name, sorted. If it has none, use its subfolders."""
     return by_name(listing(folder, suffixes), folder)
 
 
 def listing(folder: str | Path, suffixes: Collection[str], depth: int = MAX_DEPTH) -> Listing:
+    """List a folder's files that have these suffixes. If it has none, list its subfolders'."""
     files, subfolders = [], []
     try:
         for entry, is_subfolder in scan(folder):
@@ -60,6 +61,7 @@ def listing(folder: str | Path, suffixes: Collection[str], depth: int = MAX_DEPT
 
 
 def by_name(files: Listing, folder: str | Path) -> dict[str, Path]:
+    """Return each name's path, or raise InputError if two files have one name."""
     found: dict[str, str] = {}
     for name, file in files:
         if found.setdefault(name, file) != file:
@@ -69,7 +71,10 @@ def by_name(files: Listing, folder: str | Path) -> dict[str, Path]:
 
 
 def photos_and_truth(files: Listing) -> tuple[Listing, Listing]:
-    """Split a folder that holds both. If it holds one kind, either part is all of it."""
+    """Split a folder's files into photos and ground truth.
+
+    If the folder holds only one kind, both parts are all of its files.
+    """
     names = {name for name, _ in files}
     tagged = [entry for entry in files if _untagged(entry[0]) != entry[0]]
     lossless = [entry for entry in files if not entry[1].lower().endswith(JPEG_SUFFIXES)]
@@ -98,7 +103,7 @@ def match_files(
     files: Listing | None = None,
     allow_missing: bool = False,
 ) -> dict[str, Path]:
-    """Each named image's file in `folder`, or among `files` of it.
+    """Return each named image's file in `folder`, or among `files` of that folder.
 
     Either side may add one prefix and one tag throughout, and the name of a frame's clip. Files
     that belong to none of the names are ignored.
@@ -115,7 +120,7 @@ def match_files(
 
 
 def pairing_remarks(files: Mapping[str, Path]) -> list[str]:
-    """Show the user a pair whose names share only their middle, as `cat_1` and `dog_1` would."""
+    """Return a remark if paired names share only their middle, as `cat_1` and `dog_1` do."""
     for name, file in files.items():
         stems = _stem(_spelling(name)), _spelling(file.stem)
         stem, file_stem = (f"_{_SEPARATOR.sub('_', text)}_" for text in stems)
@@ -127,6 +132,7 @@ def pairing_remarks(files: Mapping[str, Path]) -> list[str]:
 def check_found(
     names: Sequence[str], found: Mapping[str, object], folder: str | Path, example: str = ""
 ) -> None:
+    """Raise MissingFilesError if any of these names has no file."""
     if missing := [name for name in names if name not in found]:
         raise MissingFilesError(
             f"{folder} has no file for {len(missing)} of {len(names)} images: {some(missing)}"
@@ -135,7 +141,7 @@ def check_found(
 
 
 def names_of(written: Iterable[str], files: Listing) -> dict[str, str]:
-    """The name of each image that a table writes as a stem, a file name or a path.
+    """Return the name of each image that a table writes as a stem, a file name or a path.
 
     `files` show how deep the folders go, and the zeros that a spreadsheet has taken from 0001.
     """
@@ -171,13 +177,17 @@ def count_images(folder: str | Path) -> int:
 
 
 def some(names: Sequence[str], limit: int = 5) -> str:
-    """The first few names, for a message."""
+    """List the first few names, for a message."""
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest
 
 
 def _listing_for(names: list[str], folder: Path) -> Listing:
-    """Only the subfolders that the names have, so that a stray picture above them hides none."""
+    """List a folder's files for these images.
+
+    Only the subfolders in the images' names are listed. So a stray picture above those subfolders
+    does not hide them.
+    """
     own, files = listing(folder, IMAGE_SUFFIXES, depth=0), []
     for clip in sorted(set(map(sequence_of, names)) - {""}):
         if is_folder(folder / clip):
@@ -228,6 +238,7 @@ def _without_clip(files: Listing) -> Listing:
 def _match(
     names: Mapping[str, str], files: Listing, folder: Path, prefixed: bool = False
 ) -> dict[str, str]:
+    """Return each name's file. The files may add one tag, and with `prefixed` one prefix too."""
     found: dict[str, str] = {}
     prefixes: dict[str, str] = {}
     tags: dict[str, str] = {}
@@ -251,7 +262,7 @@ def _match(
 
 
 def _match_shortened(names: Mapping[str, str], files: Listing, folder: Path) -> dict[str, str]:
-    """Files named for what is left of the names without a prefix or tag that all of them share.
+    """Pair names with files that lack a prefix or tag which all the names share.
 
     Files that also add their own are left to `_match_middles`.
     """
@@ -321,7 +332,7 @@ def _stem(name: str) -> str:
 
 
 def _without_prefix(name: str) -> Iterator[tuple[str, str]]:
-    """Each prefix that the name may have, and the name without it."""
+    """Yield each prefix that the name may have, and the name without it."""
     parent, slash, stem = name.rpartition("/")
     for separator in _SEPARATOR.finditer(stem):
         if _has_letters(prefix := stem[: separator.end()]):
@@ -329,7 +340,7 @@ def _without_prefix(name: str) -> Iterator[tuple[str, str]]:
 
 
 def _owner(stem: str, names: Mapping[str, str]) -> tuple[str, str] | None:
-    """The longest name that the stem starts with, and the tag after it."""
+    """Return the longest name that the stem starts with, and the tag after it, or else None."""
     if stem in names:
         return names[stem], ""
     for separator in reversed(list(_SEPARATOR.finditer(stem, stem.rfind("/") + 1))):
@@ -349,7 +360,10 @@ def _has_letters(text: str) -> bool:
 
 
 def _spelling(name: str) -> str:
-    """macOS stores accents as separate characters, and an ASCII locale leaves bytes undecoded."""
+    """Return a name in one spelling, whichever system stored it.
+
+    macOS stores accents as separate characters, and an ASCII locale leaves bytes undecoded.
+    """
     if name.isascii():
         return name
     name = name.encode(errors="surrogateescape").decode(errors="surrogateescape")

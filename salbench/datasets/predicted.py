@@ -133,6 +133,7 @@ class ScanpathFile:
             return recording
 
     def _by_name(self, recording: Recording, dataset: Dataset) -> dict[str, Gaze]:
+        """Return the predicted fixations under the data set's own names for its images."""
         known = [(name, f"{name}.png") for name in (*dataset.names, *dataset.skipped)]
         # The ground truth's table may spell a name in a way that only its photos explain.
         as_in_truth = {text: name for name, text in dataset.spellings.items()}

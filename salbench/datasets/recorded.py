@@ -143,6 +143,7 @@ def _shapes(
     options: TruthOptions,
     map_folders: Sequence[str | Path],
 ) -> dict[str, Shape]:
+    """Return each image's height and width: from `--size`, its photo, or its maps."""
     if shape := options.stated_shape:
         check_size(*shape, "--size")
         return dict.fromkeys(names, shape)

@@ -8,6 +8,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Archive:
+    """A file to download."""
     file: str
     url: str
     checksum: str | None
@@ -18,11 +19,13 @@ class Archive:
 
 
 def kept_archive(archive: Archive, data_dir: Path) -> Path:
+    """Return where an archive is kept after its download, or where a user may put it."""
     return data_dir / "downloads" / archive.file
 
 
 @dataclass(frozen=True)
 class Source:
+    """A standard data set: its size, its folders, and the archives that hold it."""
     label: str
     folder: str  # under the data directory
     size: int

@@ -16,6 +16,7 @@ BACKGROUNDS = (data.grass, data.gravel, data.brick, data.rocket, data.chelsea, d
 
 
 def generate(source: Source, folder: Path) -> None:
+    """Write a synthetic data set into `folder`. It is the same every time."""
     rng = np.random.default_rng(list(source.folder.encode()))
     photos = [np.asarray(Image.fromarray(load()).convert("RGB")) for load in BACKGROUNDS]
     for subfolder in (source.images, source.truth):
@@ -46,6 +47,7 @@ def _crop(photo: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _blob(rng: np.random.Generator) -> np.ndarray:
+    """Return the mask of a random round shape with a few lobes."""
     y, x = np.mgrid[:HEIGHT, :WIDTH]
     y, x = y - rng.uniform(0.25, 0.75) * HEIGHT, x - rng.uniform(0.2, 0.8) * WIDTH
     lobes = np.cos(rng.integers(2, 6) * np.arctan2(y, x) + rng.uniform(0, 2 * np.pi))
@@ -53,6 +55,7 @@ def _blob(rng: np.random.Generator) -> np.ndarray:
 
 
 def _fixations(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return a binary map of fixations, most of them on the object and the rest near the centre."""
     on_object = rng.choice(np.argwhere(mask), FIXATIONS_ON_OBJECT)
     elsewhere = rng.normal(0.5, 0.2, (FIXATIONS_ELSEWHERE, 2)) * mask.shape
     points = np.clip([*on_object, *elsewhere], 0, np.subtract(mask.shape, 1)).astype(int)

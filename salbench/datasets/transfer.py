@@ -36,12 +36,15 @@ def transfer(url: str, file: Path, progress: Progress) -> None:
 
 
 class _Attempts:
+    """The state of one download, across the attempts that it takes."""
+
     def __init__(self, url: str, file: Path, progress: Progress) -> None:
         self.url, self.file, self.progress = url, file, progress
         self.received = self.furthest = self.fruitless = 0
         self.version: str | None = None
 
     def resume(self) -> None:
+        """Make one more attempt, from the byte at which the last one stopped."""
         self.fruitless += 1
         headers = {"Accept-Encoding": "identity"}
         if self.received:
@@ -66,6 +69,7 @@ class _Attempts:
 
 
 def _may_pass(error: BaseException) -> bool:
+    """Return whether an error may be temporary, so that another attempt is worth making."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return error.response.status_code >= 500 or error.response.status_code in _BUSY
     return isinstance(error, _FAILURES) and not _is_bad_certificate(error)
@@ -76,6 +80,7 @@ def _is_bad_certificate(error: BaseException) -> bool:
 
 
 def _cause(error: Exception) -> str:
+    """Say in a few words why a download failed."""
     if _is_bad_certificate(error):
         reason = str(error).partition("verify failed: ")[2].partition(" (_ssl")[0]
         return f"the host's certificate is not valid: {reason}"

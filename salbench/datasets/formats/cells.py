@@ -28,6 +28,8 @@ Parsed = TypeVar("Parsed")
 
 
 class Cells(NamedTuple):
+    """The rows of one sheet, as text."""
+
     where: str  # the file and the sheet, for messages
     sheet: str
     lines: Iterator[Line]
@@ -61,7 +63,7 @@ def parse_sheets(
 
 
 def read_cells(path: Path, required: Collection[str]) -> tuple[list[str], list[Line]]:
-    """The first header that has the `required` titles, in any case, and the rows below it.
+    """Return the first header that has the `required` titles, in any case, and the rows below.
 
     Blank rows are left out, and short ones are filled up with empty cells.
     """
@@ -83,7 +85,10 @@ def read_cells(path: Path, required: Collection[str]) -> tuple[list[str], list[L
 
 
 def trimmed(cells: Iterable[str]) -> list[str]:
-    """With accents composed, as all systems but macOS store them."""
+    """Return the cells without outer spaces, and with each accent joined to its letter.
+
+    macOS stores accents as separate characters, and other systems do not.
+    """
     return [normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ").strip() for cell in cells]
 
 
@@ -103,6 +108,7 @@ codecs.register_error(_MARK_BYTES, _mark_bytes)
 
 
 def _splittings(data: bytes, path: Path, also_at_spaces: bool) -> Iterator[Cells]:
+    """Yield a text's cells as each delimiter would split them, the most frequent one first."""
     text = decoded(data)
     for delimiter in sorted(_DELIMITERS, key=text[:10_000].count, reverse=True):
         decimal_mark = "." if delimiter == "," else ""

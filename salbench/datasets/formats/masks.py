@@ -1,4 +1,7 @@
-"""Masks, whose meaning depends on the folder: beside 255, a level of 64 is dim."""
+"""Reading masks. What a mask's values mean can depend on the other masks in its folder.
+
+A level of 64 is a faint object if other masks reach 255. If none does, it is the object itself.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -30,7 +33,7 @@ Item = TypeVar("Item")
 
 
 class StoredMask(NamedTuple):
-    """A mask as far as its own file settles it."""
+    """A mask as it was read from its own file, before the other masks are looked at."""
 
     path: str | Path
     grey: np.ndarray  # uint8, 0 where void
@@ -39,7 +42,7 @@ class StoredMask(NamedTuple):
     values: np.ndarray  # as stored, 0 where void
 
     def on(self, folder_scale: Scale | None) -> np.ndarray:
-        """(H, W) uint8 with the object bright on a scale of 0 to 255. Protocols binarise it."""
+        """Return the mask as (H, W) uint8 with the object bright, given the scale of its folder."""
         if self.scale != "dim" or folder_scale == "bright":
             return self.grey
         lit = self.values > 0
@@ -105,7 +108,11 @@ def stored_mask(
 def folder_scale(
     files: Sequence[str], options: TruthOptions, patience: int | None = None
 ) -> Scale | None:
-    """The first bright mask settles it. None if `patience` masks in a row did not need it."""
+    """Return "bright" if any of these masks is bright, and otherwise "dim".
+
+    Return None if none of the first `patience` masks depends on the scale. This saves reading a
+    whole folder whose masks hold only 0 and 1.
+    """
     has_dim = False
     for count, file in enumerate(files):
         if count == patience and not has_dim:
@@ -134,7 +141,7 @@ def file_looks_inverted(file: str, options: TruthOptions) -> bool | None:
 
 
 def _if_readable(file: str, options: TruthOptions) -> StoredMask | None:
-    """A damaged mask is reported when it is scored."""
+    """Return a mask, or None if it is damaged. The damage is reported when it is scored."""
     try:
         return read_stored_mask(file, options.void, options.truth_channel)
     except InputError:
@@ -142,6 +149,7 @@ def _if_readable(file: str, options: TruthOptions) -> StoredMask | None:
 
 
 def _one_channel(rgb: np.ndarray, path: str | Path) -> np.ndarray:
+    """Reduce an RGB mask to one channel. It must be grey, or one colour on black."""
     if coloured_share(rgb) <= 0.25:  # ASD's masks have tinted edges
         return to_grey(rgb)
     if rgb.min() < 0:
@@ -162,7 +170,7 @@ def _grey_levels(values: np.ndarray, top: float) -> np.ndarray:
 
 
 def _are_labels(grey: np.ndarray, top: float) -> bool:
-    """0/1, or 0, 1, 2 and so on, which are no grey levels in any company."""
+    """Return whether the values are labels such as 0, 1 and 2, whatever other masks hold."""
     return top == 1 or (top <= _LAST_LABEL and _has_label_1(grey))
 
 
@@ -171,6 +179,7 @@ def _has_label_1(grey: np.ndarray) -> bool:
 
 
 def _has_labels_beside_255(grey: np.ndarray, is_labels: bool) -> bool:
+    """Return whether a mask has both labels and 255, as PASCAL VOC's masks do."""
     if is_labels:
         return bool(cv2.countNonZero(cv2.inRange(grey, 1, 254)))
     low = cv2.inRange(grey, 1, _LAST_LABEL)
@@ -183,5 +192,5 @@ def _has_labels_beside_255(grey: np.ndarray, is_labels: bool) -> bool:
 
 
 def _forms_a_region(marked: np.ndarray) -> bool:
-    """Stray pixels and the fringe of a soft edge do not survive an erosion."""
+    """Return whether the marked pixels form an area, and are no strays or soft edge."""
     return cv2.countNonZero(cv2.erode(marked, None)) > cv2.countNonZero(marked) / 10

@@ -98,7 +98,7 @@ def _as_array(value: Any) -> np.ndarray:
 
 
 def _check_hdf5(variables: list[Any], file: Any, path: Path) -> None:
-    """Walk the arrays as the library will. A cell refers to its content, perhaps in a circle."""
+    """Check every array against the limits. Cells may refer to each other in a circle."""
     import h5py
 
     waiting = [(variable, 1) for variable in variables]
@@ -155,6 +155,7 @@ class _StructureCheck:
             self._check_array(variable, depth=1)
 
     def _unpacked(self, packed: memoryview) -> memoryview:
+        """Decompress one variable, unless that would pass the limit on unpacked bytes."""
         room = MAX_UNPACKED_BYTES - self.unpacked_bytes
         decompressor = zlib.decompressobj()
         # The tag states the length, so a variable that is too large is never unpacked.

@@ -43,6 +43,8 @@ for _library in ("tifffile", "PIL"):
 
 
 class Pixels(NamedTuple):
+    """A decoded file."""
+
     # (H, W) at the stored depth: grey, or the alpha channel, or labels.
     # (H, W, 3) only if the channels differ.
     values: np.ndarray
@@ -110,13 +112,14 @@ def check_size(height: int, width: int, path: str | Path) -> None:
 
 
 def finite(array: np.ndarray, path: str | Path) -> np.ndarray:
+    """Return the array, or raise InputError if it has NaN or infinite values."""
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise InputError(f"{path} contains NaN or infinite values")
     return array
 
 
 def coloured_share(rgb: np.ndarray) -> float:
-    """How much of the picture's brighter half is not grey."""
+    """Return the share of a picture's brighter pixels that are not grey."""
     red, green, blue = np.ascontiguousarray(np.moveaxis(rgb, 2, 0))
     high = np.maximum(np.maximum(red, green), blue)
     spread = high - np.minimum(np.minimum(red, green), blue)
@@ -132,7 +135,7 @@ def to_grey(rgb: np.ndarray) -> np.ndarray:
 
 
 def to_255(values: np.ndarray) -> np.ndarray:
-    """8-bit grey, from values whose full scale is 1, 255 or 65535."""
+    """Convert values whose full scale is 1, 255 or 65535 to 8-bit grey."""
     if values.dtype == np.uint8:
         return values
     if values.dtype == bool:
@@ -172,7 +175,10 @@ def _read_npy(path: str | Path) -> np.ndarray:
 
 
 def _read_plain_png(path: str | Path) -> np.ndarray | None:
-    """A PNG that another library reads faster than Pillow, or whose 16 bits Pillow would cut."""
+    """Decode a PNG without Pillow, or return None if it must be left to Pillow.
+
+    Other libraries read the usual PNGs faster, and Pillow would cut 16-bit colours to 8 bits.
+    """
     with open_file(path) as file:
         data = file.read()
     if not data.startswith(b"\x89PNG") or len(data) < _PNG_HEADER.size:
@@ -214,7 +220,10 @@ def _kinds_of_chunks(data: bytes) -> set[bytes]:
 
 
 def _read_deep_tiff(path: str | Path) -> np.ndarray | None:
-    """The pixels of a TIFF of more than 8 bits, several kinds of which Pillow cannot open."""
+    """Decode a TIFF of more than 8 bits, or return None for any other.
+
+    Pillow cannot open several kinds of these.
+    """
     import tifffile
 
     with reading(path, "a TIFF"), open_file(path) as file, tifffile.TiffFile(file) as tiff:
@@ -232,7 +241,7 @@ def _read_deep_tiff(path: str | Path) -> np.ndarray | None:
 
 
 def _read_indexed(image: Image.Image) -> Pixels | None:
-    """Grey levels or labels. Any other palette is a picture in colour."""
+    """Return a palette image's grey levels or labels, or None if it is a picture in colour."""
     indices = np.asarray(image)
     used = np.flatnonzero(image.histogram())
     palette = np.zeros((256, 3), np.uint8)
@@ -253,7 +262,10 @@ def _read_indexed(image: Image.Image) -> Pixels | None:
 
 
 def _is_banded(indices: np.ndarray, used: np.ndarray) -> bool:
-    """Most objects touch the background, but a heat map's colours lie inside one another."""
+    """Return whether the colours lie inside one another, as those of a heat map do.
+
+    Most objects in a mask of labels touch the background instead.
+    """
     labels = np.count_nonzero(used)
     if labels <= 3:
         return False

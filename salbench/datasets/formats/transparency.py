@@ -47,7 +47,10 @@ def former_channel(alpha: np.ndarray) -> Channel:
 
 
 def fades_into(grey: np.ndarray, hidden: np.ndarray) -> bool:
-    """A map whose black was made transparent is dark all along it, unlike an object cut out."""
+    """Return whether a picture is dark all along the edge of its transparent part.
+
+    That is true of a map whose black was made transparent, and false of an object that was cut out.
+    """
     rim = _rim(hidden)
     return bool(rim.any() and not grey[hidden].any() and grey[rim].mean() < grey.max() / 16)
 

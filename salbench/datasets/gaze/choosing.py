@@ -14,10 +14,12 @@ from salbench.errors import InputError
 
 
 def chosen(images: Mapping[str, Gaze], options: TruthOptions, source: str) -> dict[str, Gaze]:
+    """Keep the fixations that the options choose, and give them weights if that is asked for."""
     seen = {name: gaze for name, gaze in images.items() if len(gaze.points)}
     keep = {name: np.ones(len(gaze.points), bool) for name, gaze in seen.items()}
 
     def column(attribute: str, flag: str, role: str) -> dict[str, np.ndarray]:
+        """Return one attribute for each image, or raise InputError if an image lacks it."""
         found = {name: getattr(gaze, attribute) for name, gaze in seen.items()}
         if lacking := [name for name, values in found.items() if values is None]:
             raise InputError(
@@ -52,7 +54,7 @@ def chosen(images: Mapping[str, Gaze], options: TruthOptions, source: str) -> di
 
 
 def describe_choice(options: TruthOptions) -> list[str]:
-    """Sentences to stand beside the scores."""
+    """Return sentences that say which fixations count, to be printed beside the scores."""
     parts = [
         options.observers and f"of the observers {', '.join(options.observers)}",
         options.groups and f"of the groups {', '.join(options.groups)}",
@@ -77,6 +79,7 @@ def _span(first: float, last: float, unit: str = "") -> str:
 def _matching(
     patterns: Sequence[str], labels: Mapping[str, np.ndarray], role: str, source: str
 ) -> list[str]:
+    """Return the labels that the patterns name. Every pattern must name at least one."""
     known = sorted({label for each in labels.values() for label in each.tolist()})
     wanted = []
     for pattern in patterns:
@@ -88,7 +91,7 @@ def _matching(
 
 
 def _with_starts(gaze: Gaze) -> Gaze:
-    """Where only durations are known, as in OSIE, saccades are taken to last no time."""
+    """Add start times where only durations are known, as in OSIE. Saccades take no time."""
     if gaze.start is not None or gaze.duration is None:
         return gaze
     order = gaze.order if gaze.ranks is None else gaze.ranks

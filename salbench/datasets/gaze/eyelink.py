@@ -102,6 +102,7 @@ def eyelink_table(path: Path, options: TruthOptions) -> Cells:
 
 
 def _trials(path: Path) -> list[_Trial]:
+    """Split a recording into trials. The first entry holds what comes before trial 1."""
     text = _read_text(path)
     has_ids = bool(re.search(r"^MSG\s.*\sTRIALID\b", text, re.MULTILINE))
     trials = [_Trial()]
@@ -153,6 +154,7 @@ def _read_text(path: Path) -> str:
 
 
 def _add_event(trial: _Trial, event: str, line: int) -> None:
+    """Add what one line of the recording says to its trial."""
     kind, *words = event.split()
     if kind == "EFIX":
         start, end, duration, x, y, _pupil = map(_number, words[1:7])

@@ -83,9 +83,10 @@ def refuse_crowded_point(
 
 
 def _points_that_may_be_lost(read: Mapping[str, Gaze], placed: Mapping[str, Gaze]) -> np.ndarray:
-    """Return the points without first fixations, which are often forced. A mouse is never lost.
+    """Return the points that could stand for lost gaze, as complex numbers x + iy.
 
-    They are complex numbers, which sort much faster than rows.
+    First fixations are left out, since an experiment often forces them onto a cross. So are the
+    traces of a mouse, which is never lost. Complex numbers sort much faster than rows of two.
     """
     names = [name for name in read if len(read[name].points) and not read[name].is_traced]
     if not names:
@@ -145,7 +146,7 @@ def _some_viewings(images: Mapping[str, Gaze]) -> list[Gaze]:
 
 
 def _is_samples(viewing: Gaze) -> bool:
-    """Judge a viewing by the rate of its rows, and by the size of its steps."""
+    """Return whether a viewing's rows are gaze samples, judged by their rate and their steps."""
     viewing = viewing.where(np.arange(min(len(viewing.points), _ROWS_TO_TEST)))
     is_one_person, suggested = viewing.observers is not None, "nothing"
     if viewing.start is not None:

@@ -54,6 +54,8 @@ OUTER_TITLES = ("recording", "path", "folder", "file", "sheet")
 
 @dataclass(frozen=True)
 class Header:
+    """The columns of a table of fixations. A role, such as "x" or "observer", is what one holds."""
+
     places: dict[str, int]  # role -> column; OUTER_TITLES are below 0
     event_places: list[int]  # columns that may say which rows are fixations
     titles: list[str]  # empty if the table has none
@@ -189,6 +191,7 @@ def _keys(titles: Sequence[str]) -> list[str]:
 
 
 def _given_places(given: Mapping[str, str], titles: Sequence[str]) -> dict[str, int]:
+    """Return the column of each role that the user has named."""
     places = {}
     for role, title in given.items():
         position = _position(title)
@@ -225,7 +228,11 @@ def _add_known_places(
 
 
 def _axis(axis: str, keys: list[str], exact: list[str], wants_pixels: bool) -> int | None:
-    """Tobii exports several systems. Those of the medium (MCS) need no word about the screen."""
+    """Return the column of x or y, or None if there is none.
+
+    Tobii exports several coordinate systems. Those of the medium (MCS) are preferred, since they
+    need no options about the screen.
+    """
 
     def rank(place: int) -> tuple[bool, bool]:
         unit = exact[place].removeprefix(keys[place])
@@ -242,6 +249,7 @@ def _axis(axis: str, keys: list[str], exact: list[str], wants_pixels: bool) -> i
 
 
 def _places(known: str, keys: list[str], taken: Mapping[str, int]) -> list[int]:
+    """Return the free columns that have one of the `known` titles, the likeliest first."""
     places = [keys.index(key) for key in known.split() if key in keys]
     # Comparing by a column must not take it from its usual role.
     used = [place for role, place in taken.items() if role != COMPARED]
@@ -249,6 +257,7 @@ def _places(known: str, keys: list[str], taken: Mapping[str, int]) -> list[int]:
 
 
 def _outer_place(title: str) -> int | None:
+    """Return the negative place that stands for one of `OUTER_TITLES`, or else None."""
     wanted = _simple(title)
     return OUTER_TITLES.index(wanted) - len(OUTER_TITLES) if wanted in OUTER_TITLES else None
 
@@ -259,10 +268,12 @@ def _position(title: str) -> int | None:
 
 
 def _key(title: str) -> str:
+    """Return a title as `_simple` does, and without its unit."""
     return _simple(_UNIT.sub("", title))
 
 
 def _simple(title: str) -> str:
+    """Return a title in lower case, without spaces and punctuation."""
     return re.sub(r"[\W_]", "", title.lower()) or title.strip()
 
 

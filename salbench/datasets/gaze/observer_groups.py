@@ -125,6 +125,7 @@ def _refuse_shared_names(seen: Mapping[str, Gaze], grouped: Collection[str], sou
 def _from_lists(
     lists: Mapping[str, Iterable[str]], observers: set[str], are_all_present: bool, source: str
 ) -> Memberships:
+    """Yield each observer with the group whose list names them."""
     for group, patterns in lists.items():
         if group.lower() in MISSING:
             raise InputError(f"{group!r} stands for no group; give the group another name")

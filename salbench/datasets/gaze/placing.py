@@ -36,11 +36,13 @@ def placed(
 
 
 def inside(gaze: Gaze) -> np.ndarray:
+    """Return whether each fixation lies inside the image."""
     within = (gaze.points >= 0) & (gaze.points < gaze.frame[::-1])
     return within[:, 0] & within[:, 1]
 
 
 def _check_unit(points: np.ndarray, options: TruthOptions, in_shares: bool, source: str) -> None:
+    """Raise InputError if shares seem to be read as pixels, or pixels as shares."""
     moving = points[(points != 0).any(axis=1)]  # 0,0 marks lost gaze in any unit
     if not len(moving):
         return
@@ -61,6 +63,7 @@ def _check_unit(points: np.ndarray, options: TruthOptions, in_shares: bool, sour
 def _on_image(
     gaze: Gaze, options: TruthOptions, in_shares: bool, origin: Origin, source: str
 ) -> np.ndarray:
+    """Return one image's fixations in its own pixels, counted from its top left corner."""
     is_converted = in_shares or origin != "top-left" or gaze.layout is not None
     if not len(gaze.points) or not (is_converted or options.screen or options.placement):
         return gaze.points - options.one_based
@@ -90,6 +93,7 @@ def _on_image(
 
 
 def _stated(gaze: Gaze, *roles: str) -> np.ndarray:
+    """Return these values of the layout for each fixation, or NaN where the file lacks them."""
     if gaze.layout is None:
         return np.full((len(gaze.points), len(roles)), np.nan)
     return gaze.layout[:, [LAYOUT.index(role) for role in roles]]

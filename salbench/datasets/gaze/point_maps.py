@@ -22,7 +22,10 @@ def read_point_map(path: str | Path, channel: Channel | None = None) -> Gaze:
 
 
 def points_of(matrix: np.ndarray, path: str | Path) -> Gaze:
-    """The matrix is binary, or counts fixations, or is a JPEG of a binary one."""
+    """Return the fixations that a matrix marks.
+
+    The matrix is binary, or counts the fixations on each pixel, or is a JPEG of a binary one.
+    """
     height, width = matrix.shape
     if matrix.dtype.kind in "if" and not (matrix.min() >= 0 and np.isfinite(matrix.max())):
         raise InputError(f"{path} has negative, infinite or missing values; {_ADVICE}")
@@ -55,7 +58,7 @@ def _check_count(points: int, path: str | Path) -> None:
 
 
 def _forms_regions(marked: np.ndarray, width: int) -> bool:
-    """Whether most pixels lie in a filled square of four. The trail of a mouse does not."""
+    """Return whether most pixels lie in a filled square of four. The trail of a mouse does not."""
     square = np.array([0, 1, width, width + 1])
     corners = marked[:, None] + square
     places = np.searchsorted(marked, corners).clip(max=len(marked) - 1)

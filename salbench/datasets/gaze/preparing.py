@@ -98,7 +98,7 @@ def _without_points(images: Images, points: Iterable[Sequence[float] | np.ndarra
 
 
 def _without_returns(gaze: Gaze) -> Gaze:
-    """A trace counts each pixel once for each observer."""
+    """Keep only each observer's first visit to a pixel, if the points are a mouse's trace."""
     if not gaze.is_traced or gaze.observers is None:
         return gaze
     observers = np.unique(gaze.observers, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""What every file of fixations is read into."""
+"""The types that every file of fixations is read into."""
 
 import re
 from collections import Counter
@@ -61,6 +61,7 @@ class Gaze:
         return self.points if self.unrounded is None else self.unrounded
 
     def where(self, keep: np.ndarray) -> "Gaze":
+        """Return the fixations that a boolean mask, or an array of indices, selects."""
         columns = {name: getattr(self, name) for name in COLUMNS}
         return replace(self, **{n: each[keep] for n, each in columns.items() if each is not None})
 
@@ -80,6 +81,8 @@ class TableFacts:
 
 @dataclass
 class Recording:
+    """The fixations on many images, as they were read."""
+
     images: dict[str, Gaze]  # by the image's name as the file writes it
     format: str  # its name, for the user
     table: TableFacts | None = None  # None for a data set's release, which has its own axes
@@ -107,7 +110,7 @@ def from_scanpaths(
     observers: Sequence[object] | None = None,
     durations: Sequence[np.ndarray] | None = None,
 ) -> Gaze:
-    """One (n, 2) x and y per observer. Observers without a name are numbered from 1."""
+    """Join one (n, 2) array of x and y per observer. Unnamed observers are numbered from 1."""
     counts = [len(path) for path in paths]
     labels = np.array([str(each) for each in observers or range(1, len(paths) + 1)], dtype=str)
     return Gaze(

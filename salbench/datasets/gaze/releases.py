@@ -220,7 +220,7 @@ def _rounded(gaze: Gaze) -> Gaze:
 
 
 def _structs(array: np.ndarray) -> list[np.void]:
-    """The entries of a struct array, or of a cell array of structs."""
+    """Return the entries of a struct array, or of a cell array of structs."""
     return list(array.ravel()) if array.dtype.names else [cell.flat[0] for cell in array.ravel()]
 
 

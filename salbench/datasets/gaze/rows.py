@@ -34,6 +34,7 @@ class Labels:
         return list(self._numbers)
 
     def numbers(self, cells: list[str]) -> np.ndarray:
+        """Return each cell's number. A text that is new gets the next free one."""
         written = list(dict.fromkeys(cells))
         known = self._numbers
         number_of = {
@@ -101,6 +102,7 @@ class RowReader:
     def _without_other_rows(
         self, rows: Rows, block: Block, is_fixation: np.ndarray | None, where: str
     ) -> Rows:
+        """Skip and count the rows that are no fixations on a scored image."""
         header, images = block.header, self.labels["image"]
         has_gaps = is_fixation is not None or header.format.has_every_sample
         if "valid" in header.places:
@@ -130,6 +132,7 @@ class RowReader:
         return rows
 
     def _other_tasks(self, block: Block, where: str) -> np.ndarray:
+        """Return which of a block's rows belong to another task than `--task`."""
         if "task" not in block.header.places:
             raise InputError(f"{where} names no tasks; leave out --task")
         wanted, cells = str(self.options.task), block.column("task")
@@ -147,6 +150,7 @@ class RowReader:
                 check(texts[label], f"{where}, line {block.lines[index]}")
 
     def _skip(self, rows: Rows, is_skipped: np.ndarray, reason: str) -> Rows:
+        """Return the rows that are not skipped, and count the others under `reason`."""
         self.left_out[reason] += int(is_skipped.sum())
         return rows_where(rows, ~is_skipped)
 
@@ -211,7 +215,10 @@ def _is_false(text: str) -> bool:
 
 
 def _event_filter(block: Block, is_named: bool, where: str) -> np.ndarray | None:
-    """Return which rows are fixations, if a column says. `Category` may as well say "indoor"."""
+    """Return which rows are fixations, or None if no column says so.
+
+    The title alone does not show it: a column `Category` may hold "indoor" and "outdoor".
+    """
     for place in block.header.event_places:
         cells = block.column_at(place)
         kinds = trimmed(set(cells))

@@ -27,6 +27,7 @@ def gaze_as_bytes(images: Mapping[str, Gaze]) -> bytes:
 
 
 def read_saved_gaze(path: Path) -> dict[str, Gaze]:
+    """Read a file that holds what `gaze_as_bytes` returned."""
     with reading(path, "a run's copy of the fixations"), path.open("rb") as file:
         listed = json.loads(np.load(file).tobytes())
         columns = {column: np.load(file) for column in COLUMNS}

@@ -79,6 +79,7 @@ class Sheet:
     blocks: list[Block] = field(default_factory=list)  # several where files were joined
 
     def decimal_mark(self) -> str:
+        """Return the sheet's decimal mark, or raise InputError if its numbers leave it open."""
         doubtful = None
         for block in self.blocks:
             for line, text in (each for axis in "xy" for each in _fractions(block, axis)):
@@ -147,6 +148,7 @@ def _fractions(block: Block, axis: str) -> Iterator[tuple[int, str]]:
 
 
 def _sheet(source: Cells, file: TableFile, options: TruthOptions) -> Sheet | None:
+    """Split a sheet's rows into blocks, one below each header. Return None if it has no header."""
     sheet = Sheet(source.where, source.decimal_mark)
     block, width, x_place = None, -1, 0
     for line, cells in source.lines:
@@ -223,7 +225,10 @@ def _is_no_row(cells: Sequence[str]) -> bool:
 
 
 def _may_be_header(cells: Sequence[str], last: Header) -> bool:
-    """A quick test, since an export of every gaze sample has millions of rows."""
+    """Return False for a row that is certainly no header.
+
+    This must be quick, since an export of every gaze sample has millions of rows.
+    """
     place = last.places["x"]
     if not last.titles or (place < len(cells) and cells[place].lstrip("-")[:1].isdigit()):
         return False
@@ -231,7 +236,7 @@ def _may_be_header(cells: Sequence[str], last: Header) -> bool:
 
 
 def _without_header(path: Path, given: Mapping[str, str]) -> InputError:
-    """Say why no header was found, and what can work on this file."""
+    """Return an error that says why no header was found, and which option can help."""
 
     def first_rows(cells: Cells) -> list[list[str]] | None:
         lines = (trimmed(row) for _, row in islice(cells.lines, _LINES_TO_DESCRIBE))

@@ -46,6 +46,7 @@ class Strays:
             )
 
     def refuse_any(self) -> None:
+        """Stop if any fixation lies outside its image."""
         for name, gaze in self.images.items():
             if len(strays := gaze.points[~inside(gaze)]):
                 (height, width), (x, y) = gaze.frame, strays[0]
@@ -86,6 +87,7 @@ class Strays:
         return bool(self.table) and _share_outside(self._centred()) <= USUAL_SHARE_OUTSIDE
 
     def _centred(self) -> dict[str, Gaze]:
+        """Return the fixations as they would lie if the coordinates counted from the centre."""
         assert self.table
         options = replace(self.options, origin="centre", one_based=False)
         return placed(self.read, options, self.table, self.source)
@@ -156,6 +158,7 @@ class Strays:
 
 
 def _shares(images: Mapping[str, Gaze]) -> np.ndarray:
+    """Return all the fixations, with x and y as shares of their images' width and height."""
     shares = (gaze.points / gaze.frame[::-1] for gaze in images.values())
     return np.concatenate([np.empty((0, 2)), *shares])
 

@@ -64,6 +64,7 @@ def _common_header(sheets: Sequence[Sheet], source: Path) -> Header:
 
 
 def _rows_of_all(sheets: Sequence[Sheet], reader: RowReader) -> Rows:
+    """Return the fixations of all the sheets, each with the numbers of its sheet and block."""
     parts: list[Rows] = []
     for number, sheet in enumerate(sheets):
         mark = sheet.decimal_mark()
