@@ -19,8 +19,10 @@ _MASK_FOLDERS = ("masks", "mask", "gt", "gts", "ground_truth", "ground_truth_mas
 def standard_name(spelling: str) -> str | None:
     """Return a standard data set's name, as `dut-omron` for DUT-O, or None for any other."""
     key = _key(spelling)
-    known = SOURCES.items()
-    return next((name for name, each in known if key in map(_key, (name, *each.spellings))), None)
+    for name, source in SOURCES.items():
+        if key in map(_key, (name, *source.spellings)):
+            return name
+    return None
 
 
 def find_folder(parent: Path, name: str) -> Path:
@@ -70,7 +72,8 @@ def open_folder(source: Source, folder: Path) -> Dataset:
     photos = list_images(images, suffixes) if has_photos else {}
     truths = _truth_files(source, truth, list(photos))
     if source.keep:
-        photos, truths = ({n: f[n] for n in filter(source.keep, f)} for f in (photos, truths))
+        photos = {name: file for name, file in photos.items() if source.keep(name)}
+        truths = {name: file for name, file in truths.items() if source.keep(name)}
     if has_photos and (lost := sorted(truths.keys() - photos)):
         raise InputError(f"{truths[lost[0]]} has no image in {images}")
     # A complete set may have spare images: DUT-OMRON had four until 2018.

@@ -12,7 +12,7 @@ from salbench.datasets.clips import are_shifted, end_frames, sequence_of
 from salbench.datasets.corrections import TRUTH_CHANNEL
 from salbench.datasets.formats.masks import Scale, folder_scale, read_stored_mask
 from salbench.datasets.formats.pixels import is_corrected
-from salbench.datasets.gaze.preparing import Prepared, prepared
+from salbench.datasets.gaze.preparing import Prepared, prepare_gaze
 from salbench.datasets.gaze.reading import read_one_image, read_recording
 from salbench.datasets.gaze.recording import Gaze, Recording, Shape
 from salbench.datasets.gaze.saving import read_saved_gaze
@@ -183,7 +183,7 @@ class Dataset:
         """Return a mask as `read_mask` does, and its pixels to ignore, if it has any."""
         options = self.options
         stored = read_stored_mask(self.truth_files[name], options.void, options.truth_channel)
-        return stored.on(self._mask_scale if stored.scale == "dim" else None), stored.void
+        return stored.scaled(self._mask_scale if stored.scale == "dim" else None), stored.void
 
     def read_density(self, name: str) -> np.ndarray:
         """Return the blurred fixation map that the user gave for an image."""
@@ -227,7 +227,7 @@ class Dataset:
                 name: read_one_image(Path(file), options.truth_channel)
                 for name, file in self.truth_files.items()
             }
-            return prepared(images, options, str(first.parent), None, is_guarded=is_guarded)
+            return prepare_gaze(images, options, str(first.parent), None, is_guarded=is_guarded)
         recording = recording or read_recording([*map(Path, self.tables)] or [first], options)
         spellings = self.spellings or {
             n: text for text, n in names_of(recording.images, []).items()
@@ -241,7 +241,7 @@ class Dataset:
             if shape := gaze.shape or self.shapes.get(name) or self._photo_shape(name):
                 images[name] = replace(gaze, shape=shape)
         source = str(self.options.fixations or first)
-        return prepared(images, options, source, recording.table, is_guarded=is_guarded)
+        return prepare_gaze(images, options, source, recording.table, is_guarded=is_guarded)
 
     @cached_property
     def _gaze(self) -> dict[str, Gaze]:

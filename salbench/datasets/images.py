@@ -36,7 +36,7 @@ def read_photo(path: str | Path) -> np.ndarray:
 
 def read_mask(path: str | Path) -> np.ndarray:
     """Return one mask as (H, W) uint8 with the object bright, without a look at other masks."""
-    return read_stored_mask(path).on(None)
+    return read_stored_mask(path).scaled(None)
 
 
 def read_map(

@@ -98,9 +98,11 @@ def open_own(
         )
         return _completed(dataset, recording)
 
-    truth_format: TruthFormat = (
-        "masks" if options.masks else "fixation-maps" if options.fixations else "densities"
-    )
+    truth_format: TruthFormat = "densities"
+    if options.masks:
+        truth_format = "masks"
+    elif options.fixations:
+        truth_format = "fixation-maps"
     _check_options(options, truth_format, has_sizes=True)
     listed = _truth_listing(truth, truth_format)
     photo_folder = base_of(options.images or truth)
@@ -221,12 +223,8 @@ def _completed(dataset: Dataset, recording: Recording | None = None) -> Dataset:
         files = {name: files[name] for name in dataset.names}
         remarks = [*dataset.remarks, *pairing_remarks(files)]
         dataset = replace(dataset, density_files=_texts(files), remarks=remarks)
-    is_changed = options.given().keys() & {
-        *FOR_CHOOSING,
-        *FOR_GROUPING,
-        "drop_outside",
-        "lost_gaze",
-    }
+    options_on_points = {*FOR_CHOOSING, *FOR_GROUPING, "drop_outside", "lost_gaze"}
+    is_changed = not options_on_points.isdisjoint(options.given())
     if recording or is_changed or dataset.truth_format == "fixation-file":
         return _with_fixations_surveyed(dataset, recording)
     return dataset

@@ -142,9 +142,9 @@ class TruthOptions:
     @property
     def kind(self) -> Literal["objects", "fixations"] | None:
         """None if the options name no ground truth."""
-        return (
-            "objects" if self.masks else "fixations" if self.fixations or self.densities else None
-        )
+        if self.masks:
+            return "objects"
+        return "fixations" if self.fixations or self.densities else None
 
     def given(self) -> dict[str, Any]:
         """Return the options that differ from their defaults, except for paths."""
@@ -176,7 +176,8 @@ class TruthOptions:
     def titles(self) -> dict[str, str]:
         """The title of the column for each role that `columns` names."""
         titles = {}
-        for pair in re.split(r",(?=[^,]*=)", self.columns) if self.columns else []:
+        pairs = re.split(r",(?=[^,]*=)", self.columns) if self.columns else []
+        for pair in pairs:
             role, _, title = (part.strip() for part in pair.partition("="))
             if role.lower() not in COLUMN_ROLES or not title:
                 raise InputError(
@@ -293,10 +294,11 @@ def _shape(text: str, flag: str) -> tuple[int, int]:
 
 def _range(text: str, flag: str, example: str) -> tuple[float, float]:
     match = re.fullmatch(r"\s*(\d+\.?\d*)\s*[-–]\s*(\d+\.?\d*)?\s*", text)
-    low, high = (float(match[1]), float(match[2] or math.inf)) if match else (1, 0)
-    if low > high:
-        raise InputError(f"{flag} takes a range, as in {example}, not {text!r}")
-    return low, high
+    if match:
+        low, high = float(match[1]), float(match[2] or math.inf)
+        if low <= high:
+            return low, high
+    raise InputError(f"{flag} takes a range, as in {example}, not {text!r}")
 
 
 def _flag(name: str) -> str:

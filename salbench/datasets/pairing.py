@@ -198,7 +198,7 @@ def _listing_for(names: list[str], folder: Path) -> Listing:
             files += [(f"{clip}/{name}", file) for name, file in own]
     if files and all("/" in name for name in names):
         return files
-    return own + files or listing(folder, IMAGE_SUFFIXES)
+    return [*own, *files] or listing(folder, IMAGE_SUFFIXES)
 
 
 def _ways_to_match(

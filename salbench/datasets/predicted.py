@@ -15,7 +15,7 @@ from salbench.archives.paths import is_folder
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.formats.cells import TABLE_SUFFIXES
 from salbench.datasets.gaze.eyelink import EYELINK_SUFFIXES
-from salbench.datasets.gaze.placing import placed
+from salbench.datasets.gaze.placing import place_on_images
 from salbench.datasets.gaze.reading import read_recording
 from salbench.datasets.gaze.recording import Gaze, Recording, Shape
 from salbench.datasets.gaze.viewings import why_no_scanpaths
@@ -103,7 +103,7 @@ class ScanpathFile:
         )
         if table := recording.table:
             units = TruthOptions(coordinates="shares" if table.in_shares else "pixels")
-            images = placed(images, units, table, self.place)
+            images = place_on_images(images, units, table, self.place)
         if not self.size:
             self._refuse_smaller_images(images, observed)
 

@@ -90,8 +90,9 @@ def dataset_of(
             remarks = [f"There are photos for {len(images)} of the file's {len(names)} images."]
         if table and with_unseen_photos:
             paired = set(images.values())
-            spare = by_name(photos, base_of(options.images)).items()
-            images = dict(sorted([*images.items(), *(e for e in spare if e[1] not in paired)]))
+            all_photos = by_name(photos, base_of(options.images))
+            unseen = [(name, photo) for name, photo in all_photos.items() if photo not in paired]
+            images = dict(sorted([*images.items(), *unseen]))
         names = list(images)
     has_sizes = recording.has_sizes
     return Dataset(

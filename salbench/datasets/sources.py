@@ -9,6 +9,7 @@ from typing import Literal
 @dataclass(frozen=True)
 class Archive:
     """A file to download."""
+
     file: str
     url: str
     checksum: str | None
@@ -26,6 +27,7 @@ def kept_archive(archive: Archive, data_dir: Path) -> Path:
 @dataclass(frozen=True)
 class Source:
     """A standard data set: its size, its folders, and the archives that hold it."""
+
     label: str
     folder: str  # under the data directory
     size: int

@@ -188,11 +188,11 @@ class Evaluator:
                 return None
             return self._measure(saliency, Mask(grey, stored.void, full_scale=255), protocol)
 
-        statistics = measure_against(stored.on("bright"))
+        statistics = measure_against(stored.scaled("bright"))
         among_dim_masks: Statistics | InputError | None = None
         if stored.scale == "dim":
             try:
-                among_dim_masks = measure_against(stored.on("dim"))
+                among_dim_masks = measure_against(stored.scaled("dim"))
             except InputError as error:
                 among_dim_masks = InputError(str(error))  # without the traceback and its pixels
         return _Image(name, statistics, stored.scale, among_dim_masks, stored.looks_inverted())

@@ -70,7 +70,7 @@ def read_in_every_role(path):
     assert photo is None or (photo.shape[2], photo.dtype) == (3, np.uint8)
     gaze = result_or_one_line(read_point_map, path)
     assert gaze is None or (gaze.points < gaze.shape[::-1]).all()
-    result_or_one_line(lambda path: read_stored_mask(path, void_value=255).on("bright"), path)
+    result_or_one_line(lambda path: read_stored_mask(path, void_value=255).scaled("bright"), path)
     result_or_one_line(read_shape, path)
 
 

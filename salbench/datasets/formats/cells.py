@@ -7,6 +7,7 @@ import json
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from unicodedata import normalize
@@ -68,20 +69,31 @@ def read_cells(path: Path, required: Collection[str]) -> tuple[list[str], list[L
     Blank rows are left out, and short ones are filled up with empty cells.
     """
 
-    def below_header(cells: Cells) -> tuple[list[str], list[Line]] | None:
-        rows = ((line, trimmed(row)) for line, row in cells.lines)
-        for _, header in rows:
-            if len(header) > 1 and set(required) <= {title.lower() for title in header}:
-                body = [(line, row) for line, row in rows if any(row)]
-                if len(header) * len(body) > MAX_CELLS:
-                    raise InputError(f"{path} is past the limit of {MAX_CELLS:,} cells")
-                fill = [""] * len(header)
-                return header, [(line, row + fill[len(row) :]) for line, row in body]
-        return None
+    def is_header(row: list[str]) -> bool:
+        return len(row) > 1 and set(required) <= {title.lower() for title in row}
 
-    if not (tables := parse_sheets(path, below_header)):
+    if not (tables := parse_sheets(path, lambda cells: split_at_header(cells, is_header))):
         raise InputError(f"{path} has no header row with the columns {', '.join(required)}")
-    return tables[0]
+    header, body = tables[0]
+    if len(header) * len(body) > MAX_CELLS:
+        raise InputError(f"{path} is past the limit of {MAX_CELLS:,} cells")
+    fill = [""] * len(header)
+    return header, [(line, [*row, *fill[len(row) :]]) for line, row in body]
+
+
+def split_at_header(
+    cells: Cells, is_header: Callable[[list[str]], bool], within: int | None = None
+) -> tuple[list[str], list[Line]] | None:
+    """Return a sheet's first header and the rows below it, or None if it has no header.
+
+    Blank rows are left out. With `within`, only so many rows are tried as the header.
+    """
+    lines = ((line, trimmed(row)) for line, row in cells.lines)
+    rows = ((line, row) for line, row in lines if any(row))
+    for _, row in islice(rows, within):
+        if is_header(row):
+            return row, list(rows)
+    return None
 
 
 def trimmed(cells: Iterable[str]) -> list[str]:

@@ -41,7 +41,7 @@ class StoredMask(NamedTuple):
     scale: Scale | None  # what it says of its folder; None if it is empty or holds labels
     values: np.ndarray  # as stored, 0 where void
 
-    def on(self, folder_scale: Scale | None) -> np.ndarray:
+    def scaled(self, folder_scale: Scale | None) -> np.ndarray:
         """Return the mask as (H, W) uint8 with the object bright, given the scale of its folder."""
         if self.scale != "dim" or folder_scale == "bright":
             return self.grey
@@ -117,7 +117,8 @@ def folder_scale(
     for count, file in enumerate(files):
         if count == patience and not has_dim:
             return None
-        scale = stored.scale if (stored := _if_readable(file, options)) else None
+        stored = _if_readable(file, options)
+        scale = stored.scale if stored else None
         if scale == "bright":
             return scale
         has_dim |= scale == "dim"

@@ -141,9 +141,14 @@ def to_255(values: np.ndarray) -> np.ndarray:
     if values.dtype == bool:
         return values * np.uint8(255)
     top = float(values.max())
-    full_scale = 1 if top <= 1 else 255 if top <= 255 else max(top, 65535)
-    if values.dtype.kind != "f" and 255 < top < 32768:
+    if top <= 1:
+        full_scale = 1.0
+    elif top <= 255:
+        full_scale = 255
+    elif values.dtype.kind != "f" and top < 32768:
         full_scale = top  # such as 12-bit data in a 16-bit file
+    else:
+        full_scale = max(top, 65535)
     return np.rint(np.maximum(values, 0) * (255 / full_scale)).astype(np.uint8)
 
 

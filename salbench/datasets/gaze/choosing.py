@@ -13,7 +13,9 @@ from salbench.datasets.pairing import some
 from salbench.errors import InputError
 
 
-def chosen(images: Mapping[str, Gaze], options: TruthOptions, source: str) -> dict[str, Gaze]:
+def choose_fixations(
+    images: Mapping[str, Gaze], options: TruthOptions, source: str
+) -> dict[str, Gaze]:
     """Keep the fixations that the options choose, and give them weights if that is asked for."""
     seen = {name: gaze for name, gaze in images.items() if len(gaze.points)}
     keep = {name: np.ones(len(gaze.points), bool) for name, gaze in seen.items()}
@@ -55,15 +57,19 @@ def chosen(images: Mapping[str, Gaze], options: TruthOptions, source: str) -> di
 
 def describe_choice(options: TruthOptions) -> list[str]:
     """Return sentences that say which fixations count, to be printed beside the scores."""
-    parts = [
-        options.observers and f"of the observers {', '.join(options.observers)}",
-        options.groups and f"of the groups {', '.join(options.groups)}",
-        options.order_range and "number " + _span(*options.order_range) + " in their viewing",
-        options.time_range and "starting at " + _span(*options.time_range, " ms"),
-    ]
-    only = "; ".join(part for part in parts if part)
-    weighted = ["Fixations are weighted by their duration."] if options.weight else []
-    return [f"Only these fixations count: {only}.", *weighted] if only else weighted
+    parts = []
+    if options.observers:
+        parts.append(f"of the observers {', '.join(options.observers)}")
+    if options.groups:
+        parts.append(f"of the groups {', '.join(options.groups)}")
+    if options.order_range:
+        parts.append(f"number {_span(*options.order_range)} in their viewing")
+    if options.time_range:
+        parts.append(f"starting at {_span(*options.time_range, ' ms')}")
+    sentences = [f"Only these fixations count: {'; '.join(parts)}."] if parts else []
+    if options.weight:
+        sentences.append("Fixations are weighted by their duration.")
+    return sentences
 
 
 def _is_within(numbers: np.ndarray, first: float, last: float) -> np.ndarray:
@@ -94,7 +100,7 @@ def _with_starts(gaze: Gaze) -> Gaze:
     """Add start times where only durations are known, as in OSIE. Saccades take no time."""
     if gaze.start is not None or gaze.duration is None:
         return gaze
-    order = gaze.order if gaze.ranks is None else gaze.ranks
+    order = gaze.sequence
     if order is None or gaze.observers is None:
         return gaze
     start = np.zeros(len(gaze.points))

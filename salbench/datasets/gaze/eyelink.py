@@ -110,7 +110,8 @@ def _trials(path: Path) -> list[_Trial]:
     for match in _EVENT.finditer(text):
         line += text.count("\n", position, match.start())
         position, words = match.start(), match[0].split()
-        if "TRIALID" in words[2:4] if has_ids else words[0] == "START":
+        starts_a_trial = ("TRIALID" in words[2:4]) if has_ids else (words[0] == "START")
+        if starts_a_trial:
             trials.append(_Trial(display=trials[-1].display, gaze=trials[-1].gaze))
         if words[:2] == ["EVENTS", "HREF"]:
             raise InputError(f"{path} has positions relative to the head; convert it with -eg")

@@ -55,7 +55,7 @@ def crowded_point(
     is_crowded |= np.isin(distinct, [0, -1 - 1j]) & (counts >= max(3 * by_chance, fewest))
     if not is_crowded.any():
         return None
-    most = np.argmax(counts * is_crowded)
+    most = np.argmax(np.where(is_crowded, counts, 0))
     return np.array([distinct[most].real, distinct[most].imag]), int(counts[most])
 
 
@@ -72,7 +72,7 @@ def refuse_crowded_point(
     fewest = max(_FEWEST_ON_ONE_POINT, len(read) // 2 if are_maps else 0)
     if found := crowded_point(read, placed, fewest):
         (x, y), count = found
-        point = f"{x + 0:.15g},{y + 0:.15g}"
+        point = f"{x + 0:.15g},{y + 0:.15g}"  # adding 0 turns -0 into 0
         option = f"{lost},{point}" if lost else point
         # A separate word that starts with a minus would be taken for an option.
         option = f"={option}" if option.startswith("-") else f" {option}"
@@ -106,7 +106,7 @@ def _points_that_may_be_lost(read: Mapping[str, Gaze], placed: Mapping[str, Gaze
 
 
 def _is_first(gaze: Gaze) -> np.ndarray:
-    order = gaze.order if gaze.ranks is None else gaze.ranks
+    order = gaze.sequence
     return np.arange(len(gaze.points)) == 0 if order is None else order == 1
 
 
@@ -135,7 +135,7 @@ def _some_viewings(images: Mapping[str, Gaze]) -> list[Gaze]:
     seen = [gaze for gaze in images.values() if len(gaze.points) and not gaze.is_traced]
     viewings = []
     for index, gaze in enumerate(seen[:: 1 + len(seen) // _VIEWINGS_TO_TEST]):
-        labels = gaze.observers if gaze.viewings is None else gaze.viewings
+        labels = gaze.viewing_labels
         if labels is None:
             viewings.append(gaze)
             continue
@@ -167,9 +167,9 @@ def _is_samples(viewing: Gaze) -> bool:
         has_own_durations = np.mean(np.diff(viewing.duration) < 0) > 0.3
         suggested = "fixations" if has_own_durations else suggested
 
-    turns = (
-        _EYES if is_one_person else max(_EYES, min(_UNNAMED_OBSERVERS, len(viewing.points) // 60))
-    )
+    turns = _EYES
+    if not is_one_person:
+        turns = max(_EYES, min(_UNNAMED_OBSERVERS, len(viewing.points) // 60))
     limit = _SAMPLE_STEPS[suggested]
     return any(_moves_in_small_steps(viewing, lag, limit) for lag in range(1, turns + 1))
 

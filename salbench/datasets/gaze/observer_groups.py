@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
-from salbench.datasets.formats.cells import UNREADABLE, Cells, parse_sheets, trimmed
+from salbench.datasets.formats.cells import UNREADABLE, parse_sheets, split_at_header
 from salbench.datasets.gaze.headers import place_of_role, place_of_title
 from salbench.datasets.gaze.recording import Gaze, Recording, checked_label
 from salbench.datasets.gaze.sheets import MISSING
@@ -140,7 +141,8 @@ def _from_lists(
 
 def _from_table(path: Path, title: str | None, observers: set[str]) -> Memberships:
     """Read a table with a row for each observer. It may list more of them than were recorded."""
-    sheets = parse_sheets(path, _below_header, also_at_spaces=True)
+    split = partial(split_at_header, is_header=_is_header, within=_ROWS_ABOVE_HEADER)
+    sheets = parse_sheets(path, split, also_at_spaces=True)
     if not sheets:
         raise InputError(
             f"{path} needs a header with a column 'observer', 'participant' or 'id', and one for "
@@ -148,7 +150,7 @@ def _from_table(path: Path, title: str | None, observers: set[str]) -> Membershi
         )
     if len(sheets) > 1:
         raise InputError(f"{path} lists observers on {len(sheets)} sheets; keep one of them")
-    titles, *rows = sheets[0]
+    titles, lines = sheets[0]
     observer = _place_of_observers(titles)
     assert observer is not None
     group = place_of_title(title, titles) if title else place_of_role("group", titles)
@@ -159,7 +161,7 @@ def _from_table(path: Path, title: str | None, observers: set[str]) -> Membershi
             f"{path} has no column {title or 'group'!r}, only "
             f"{some([repr(each) for each in titles], 20)}; name one with --observer-groups TITLE"
         )
-    rows = [row for row in rows if len(row) > max(observer, group)]
+    rows = [row for _, row in lines if len(row) > max(observer, group)]
     memberships = [
         (name, checked_label(row[group], str(path)))
         for row in rows
@@ -173,13 +175,9 @@ def _from_table(path: Path, title: str | None, observers: set[str]) -> Membershi
     return memberships
 
 
-def _below_header(cells: Cells) -> list[list[str]] | None:
-    """Return the first row that has a title for the observers, and the rows below it."""
-    rows = [row for _, line in cells.lines if any(row := trimmed(line))]
-    for index, row in enumerate(rows[:_ROWS_ABOVE_HEADER]):
-        if sum(map(bool, row)) > 1 and _place_of_observers(row) is not None:
-            return rows[index:]
-    return None
+def _is_header(row: list[str]) -> bool:
+    """Return whether a row has a title for the observers, and at least one other."""
+    return sum(map(bool, row)) > 1 and _place_of_observers(row) is not None
 
 
 def _place_of_observers(titles: list[str]) -> int | None:

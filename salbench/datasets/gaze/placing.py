@@ -14,7 +14,7 @@ from salbench.errors import InputError
 _ROUNDING = 0.05
 
 
-def placed(
+def place_on_images(
     images: Mapping[str, Gaze], options: TruthOptions, table: TableFacts, source: str
 ) -> dict[str, Gaze]:
     """Return the fixations in their images' pixels. Options come before what the file states."""
@@ -29,13 +29,15 @@ def placed(
         points = _on_image(gaze, options, in_shares, origin, source)
         is_flipped = options.origin is None and origin != "top-left"
         is_moved = gaze.layout is not None and not options.screen
-        is_moved = is_moved and not np.array_equal(points, gaze.points - options.one_based)
-        corrections = gaze.corrections + ((TRACKER_FORMAT,) if is_flipped or is_moved else ())
+        is_moved = is_moved and not np.array_equal(points, _from_zero(gaze, options))
+        corrections = gaze.corrections
+        if is_flipped or is_moved:
+            corrections += (TRACKER_FORMAT,)
         result[name] = replace(gaze, points=points, layout=None, corrections=corrections)
     return result
 
 
-def inside(gaze: Gaze) -> np.ndarray:
+def is_inside(gaze: Gaze) -> np.ndarray:
     """Return whether each fixation lies inside the image."""
     within = (gaze.points >= 0) & (gaze.points < gaze.frame[::-1])
     return within[:, 0] & within[:, 1]
@@ -66,7 +68,7 @@ def _on_image(
     """Return one image's fixations in its own pixels, counted from its top left corner."""
     is_converted = in_shares or origin != "top-left" or gaze.layout is not None
     if not len(gaze.points) or not (is_converted or options.screen or options.placement):
-        return gaze.points - options.one_based
+        return _from_zero(gaze, options)
     size = np.array(gaze.frame[::-1], float)
     # Each of these has a row for each fixation, since observers' screens may differ.
     screen = _stated(gaze, "screen_width", "screen_height")
@@ -86,10 +88,15 @@ def _on_image(
 
     if lacks_place.any():
         corner[lacks_place], shown[lacks_place] = _place_on(screen[lacks_place], size, options)
-    points = _from_top_left(gaze.points - options.one_based, screen, in_shares, origin)
+    points = _from_top_left(_from_zero(gaze, options), screen, in_shares, origin)
     if (shown == size).all():
         return points - corner
     return np.round((points - corner) * size / shown, 9)
+
+
+def _from_zero(gaze: Gaze, options: TruthOptions) -> np.ndarray:
+    """Return the points as they are if the first pixel is number 0."""
+    return gaze.points - (1 if options.one_based else 0)
 
 
 def _stated(gaze: Gaze, *roles: str) -> np.ndarray:
@@ -133,7 +140,8 @@ def _from_top_left(
     x, y = points.T
     if origin == "bottom-left":
         # A whole number counts rows from the bottom, where row 0 is the last one.
-        y = extent[:, 1] - y - (0 if in_shares else y % 1 == 0)
+        is_row_number = (y % 1 == 0) & (not in_shares)
+        y = extent[:, 1] - y - np.where(is_row_number, 1, 0)
     elif origin != "top-left":
         x = x + extent[:, 0] / 2
         y = extent[:, 1] / 2 + (y if origin == "centre-y-down" else -y)
@@ -143,4 +151,4 @@ def _from_top_left(
     at_edge, points = points == 1, points * screen
     if np.all(np.abs(points - np.rint(points)) < _ROUNDING):
         points = np.rint(points)
-    return points - at_edge / 2
+    return np.where(at_edge, points - 0.5, points)  # a share of 1 lies in the last pixel

@@ -9,8 +9,8 @@ import numpy as np
 
 from salbench.datasets.corrections import TRACKER_FORMAT
 from salbench.datasets.gaze import guards
-from salbench.datasets.gaze.choosing import chosen
-from salbench.datasets.gaze.placing import inside, placed
+from salbench.datasets.gaze.choosing import choose_fixations
+from salbench.datasets.gaze.placing import is_inside, place_on_images
 from salbench.datasets.gaze.recording import Gaze, TableFacts
 from salbench.datasets.gaze.strays import Strays
 from salbench.datasets.options import TruthOptions
@@ -26,19 +26,19 @@ class Prepared(NamedTuple):
     remarks: list[str]
 
 
-def prepared(
+def prepare_gaze(
     read: Images, options: TruthOptions, source: str, table: TableFacts | None, *, is_guarded: bool
 ) -> Prepared:
     """Place, test and choose the fixations. Their images' shapes must be known.
 
     The guards run when ground truth is opened. Stored results are drawn again without them.
     """
-    left_out = Counter(lost_gaze=_count(read))
+    count_read = _count(read)
     read = _without_points(read, options.lost_points)
     if table and table.is_tracker and not options.accepts("one-point"):
         read = _without_trackers_lost_gaze(read, options, table, source)
-    left_out["lost_gaze"] -= _count(read)
-    images = placed(read, options, table, source) if table else dict(read)
+    left_out = Counter(lost_gaze=count_read - _count(read))
+    images = place_on_images(read, options, table, source) if table else dict(read)
     if is_guarded and not options.accepts("samples"):
         guards.refuse_samples(images, source)
     if is_guarded and not options.accepts("one-point"):
@@ -50,7 +50,7 @@ def prepared(
         are_maps = not table and all(gaze.order is None for gaze in read.values())
         guards.refuse_crowded_point(read, images, options.lost_gaze, source, are_maps=are_maps)
 
-    kept = chosen(images, options, source)
+    kept = choose_fixations(images, options, source)
     left_out["unchosen_fixations"] = _count(images) - _count(kept)
     if not _count(kept) and _count(images):
         raise InputError(f"{source} has none of the chosen fixations")
@@ -63,11 +63,12 @@ def prepared(
     if is_guarded and not options.accepts("outside"):
         strays.refuse_many()
     if options.drop_outside:
-        before, kept = kept, {name: gaze.where(inside(gaze)) for name, gaze in kept.items()}
+        before, kept = kept, {name: gaze.where(is_inside(gaze)) for name, gaze in kept.items()}
         left_out["dropped_fixations"] = _count(before) - _count(kept)
     else:
         strays.refuse_any()
-    return Prepared(kept, +left_out, strays.remarks() if table and is_guarded else [])
+    remarks = strays.remarks() if table and is_guarded else []
+    return Prepared(kept, +left_out, remarks)  # the + drops the counts of 0
 
 
 def _without_trackers_lost_gaze(
@@ -77,7 +78,7 @@ def _without_trackers_lost_gaze(
     is_centred = (options.origin or "").startswith("centre")
     kept = read if is_centred else _without_points(read, [(0, 0)])
     for _ in range(_MOST_LOST_POINTS):
-        found = guards.crowded_point(kept, placed(kept, options, table, source))
+        found = guards.crowded_point(kept, place_on_images(kept, options, table, source))
         if not found:
             break
         kept = _without_points(kept, [found[0]])

@@ -60,6 +60,16 @@ class Gaze:
         """The points with their fractions."""
         return self.points if self.unrounded is None else self.unrounded
 
+    @property
+    def sequence(self) -> np.ndarray | None:
+        """Each fixation's place among those that its viewing still has, from 1."""
+        return self.order if self.ranks is None else self.ranks
+
+    @property
+    def viewing_labels(self) -> np.ndarray | None:
+        """What tells the viewings apart: their numbers, or else their observers."""
+        return self.observers if self.viewings is None else self.viewings
+
     def where(self, keep: np.ndarray) -> "Gaze":
         """Return the fixations that a boolean mask, or an array of indices, selects."""
         columns = {name: getattr(self, name) for name in COLUMNS}

@@ -141,10 +141,8 @@ class RowReader:
 
     def _check_labels(self, rows: Rows, block: Block, where: str) -> None:
         for role in LABELLED:
-            texts, check = (
-                self.labels[role].texts,
-                _checked_name if role == "image" else checked_label,
-            )
+            texts = self.labels[role].texts
+            check = _checked_name if role == "image" else checked_label
             present, firsts = np.unique(rows[role], return_index=True)
             for label, index in zip(present.tolist(), rows["index"][firsts].tolist(), strict=True):
                 check(texts[label], f"{where}, line {block.lines[index]}")
@@ -241,7 +239,8 @@ def _lacks_coordinates(rows: Rows, block: Block, blanks: tuple[str, ...]) -> np.
 
 def _check_coordinates(rows: Rows, block: Block, where: str) -> None:
     if len(faulty := np.flatnonzero(np.isnan(rows["x"]) | np.isnan(rows["y"]))):
-        axis, index = "x" if np.isnan(rows["x"][faulty[0]]) else "y", rows["index"][faulty[0]]
+        axis = "x" if np.isnan(rows["x"][faulty[0]]) else "y"
+        index = rows["index"][faulty[0]]
         text = block.column(axis)[index].strip()
         raise InputError(
             f"{where}, line {block.lines[index]}: {axis} is {text!r}, which is not a number"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from salbench.datasets.gaze.guards import DoubtfulFixationsError
-from salbench.datasets.gaze.placing import inside, placed
+from salbench.datasets.gaze.placing import is_inside, place_on_images
 from salbench.datasets.gaze.recording import Gaze, TableFacts, all_points
 from salbench.datasets.options import TruthOptions
 
@@ -48,7 +48,7 @@ class Strays:
     def refuse_any(self) -> None:
         """Stop if any fixation lies outside its image."""
         for name, gaze in self.images.items():
-            if len(strays := gaze.points[~inside(gaze)]):
+            if len(strays := gaze.points[~is_inside(gaze)]):
                 (height, width), (x, y) = gaze.frame, strays[0]
                 raise DoubtfulFixationsError(
                     f"{self.source}: {len(strays)} of the fixations on {name} lie outside its "
@@ -90,7 +90,7 @@ class Strays:
         """Return the fixations as they would lie if the coordinates counted from the centre."""
         assert self.table
         options = replace(self.options, origin="centre", one_based=False)
-        return placed(self.read, options, self.table, self.source)
+        return place_on_images(self.read, options, self.table, self.source)
 
     def _advice_on_centred(self) -> str:
         if not self.table:

@@ -60,7 +60,11 @@ def highest_of_each(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
 def _unit(spans: np.ndarray) -> float:
     """Return the milliseconds in one unit of these spans."""
     usual = _median(spans)
-    return 1000 if usual < _SECONDS_BELOW else 0.001 if usual > _MICROSECONDS_ABOVE else 1
+    if usual < _SECONDS_BELOW:
+        return 1000
+    if usual > _MICROSECONDS_ABOVE:
+        return 0.001
+    return 1
 
 
 def _median(values: np.ndarray) -> float:

@@ -39,13 +39,13 @@ def rows_of_scanpaths(gaze: Gaze) -> list[np.ndarray]:
 
 
 def _viewings(gaze: Gaze) -> np.ndarray:
-    labels = gaze.observers if gaze.viewings is None else gaze.viewings
+    labels = gaze.viewing_labels
     if labels is None:
         return np.zeros(len(gaze.points), int)
     return np.unique(labels, return_inverse=True)[1]
 
 
 def _sequence(gaze: Gaze) -> np.ndarray:
-    sequence = gaze.order if gaze.ranks is None else gaze.ranks
+    sequence = gaze.sequence
     assert sequence is not None
     return sequence

@@ -1,6 +1,5 @@
 """The entries of a table of scores, from CSV, a workbook, Markdown or LaTeX."""
 
-import json
 import re
 import warnings
 from collections.abc import Iterable, Sequence
@@ -12,6 +11,7 @@ from salbench.datasets.formats.cells import (
     WORKBOOK_SUFFIXES,
     Cells,
     Line,
+    decoded,
     parse_sheets,
     trimmed,
 )
@@ -37,7 +37,7 @@ def entries_in_file(path: Path, *, restore_zeros: bool = False) -> Entries:
         data = file.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_TEXT_BYTES:,} bytes")
-    text = data.decode(json.detect_encoding(data), errors="replace")
+    text = decoded(data)
     # A cell of a CSV, such as a source, may have any of LaTeX's signs.
     is_latex = path.suffix.lower() not in (".csv", ".tsv") and markup_tables.is_latex(text)
     if is_latex or markup_tables.is_markdown(text):
