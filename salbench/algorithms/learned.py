@@ -60,7 +60,7 @@ Trainer = Callable[..., dict[str, np.ndarray]]
 
 
 def sources(parameters: BaseModel) -> dict[str, Learned]:
-    """The learned data that a method reads with these parameters, by parameter."""
+    """Return the learned data that a method reads with these parameters, by parameter."""
     fields = type(parameters).model_fields
     return {
         field: source
@@ -70,17 +70,17 @@ def sources(parameters: BaseModel) -> dict[str, Learned]:
 
 
 def recipe(parameters: BaseModel, field: str) -> Recipe:
-    """What the piece named by `field` must be trained with. Empty if any training suits."""
+    """Return what the piece in `field` must be trained with. It is empty if any training suits."""
     return _recipe(parameters, field) or {}
 
 
 def _recipe(parameters: BaseModel, field: str) -> Recipe | None:
-    """None if these parameters leave the piece unused."""
+    """Return a piece's recipe, or None if these parameters leave the piece unused."""
     return parameters.recipe(field) if hasattr(parameters, "recipe") else {}
 
 
 def mismatch(source: Learned | Path, wanted: Recipe) -> str:
-    """How a file's training differs from a recipe, or "" if it fits or records no recipe."""
+    """Say how a file's training differs from a recipe. Return "" if it fits or records none."""
     note = provenance(Learned(str(source)))
     if wanted and "key" in note and "recipe" not in note:  # a run of release 0.1 trained it
         note = provenance(Learned("dictionary-sparse"))
@@ -117,7 +117,7 @@ def _as_option(value: Any) -> str:
 
 
 def can_train(name: str) -> bool:
-    """Whether the libraries that train this piece are installed."""
+    """Return whether the libraries that train this piece are installed."""
     return not TRAINERS[name].startswith("dictionary:") or find_spec("spams") is not None
 
 
@@ -130,6 +130,7 @@ def trainer(name: str) -> Trainer:
 
 
 def locate(source: str) -> Path:
+    """Return the file of a piece that the package ships, or of a user's own."""
     path = SHIPPED / f"{source}.npz" if source in TRAINERS else Path(source)
     if not path.is_file():
         raise InputError(f"{source} is neither an .npz file nor one of: {', '.join(TRAINERS)}")
@@ -137,13 +138,13 @@ def locate(source: str) -> Path:
 
 
 def load(source: Learned) -> Mapping[str, np.ndarray]:
-    """The arrays of a piece of learned data, read-only."""
+    """Return the arrays of a piece of learned data, read-only."""
     path = locate(source)
     return _read(path, path.stat().st_mtime_ns)
 
 
 def provenance(source: Learned) -> dict[str, Any]:
-    """Where a piece came from, with its `recipe`, as far as its file says."""
+    """Return where a piece came from, with its `recipe`, as far as its file says."""
     arrays = load(source)
     with reading(source, _EXPECTED):
         note = dict(json.loads(str(arrays.get("provenance", "{}"))))

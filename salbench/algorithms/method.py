@@ -31,7 +31,7 @@ class Method:
         return "rng" in inspect.signature(self.saliency).parameters
 
     def __call__(self, image: np.ndarray, seed: int = 0) -> np.ndarray:
-        """The map of an (H, W, 3) uint8 image, as (H, W) float32 in [0, 1]."""
+        """Return the map of an (H, W, 3) uint8 image, as (H, W) float32 in [0, 1]."""
         saliency = self.apply(self.saliency, image, seed)
         if not np.isfinite(saliency.sum()):
             raise InputError("it returned NaN or infinity")
@@ -48,17 +48,20 @@ class Method:
 
 
 def generator_for(image: np.ndarray, seed: int) -> np.random.Generator:
+    """Return a random generator that is seeded by `seed` and by the image's pixels."""
     # The pixels are the image's identity: neither its name nor its place in a run matters.
     return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(image.data).digest()[:8])])
 
 
 def working_shape(shape: tuple[int, ...], parameters: MethodParameters) -> tuple[int, int]:
+    """Return the height and width at which a method sees an image of this shape."""
     scale = min(1, (parameters.max_side or max(shape)) / max(shape))
     height, width = (max(parameters.min_side, round(side * scale)) for side in shape)
     return height, width
 
 
 def built_in(name: str, settings: Mapping[str, Any]) -> Method:
+    """Return a built-in method by its name, with these values for its parameters."""
     if name not in METHODS:
         raise InputError(f"unknown method {name!r}; choose from {', '.join(METHODS)}")
     module = importlib.import_module(METHODS[name].module(name))
@@ -68,6 +71,7 @@ def built_in(name: str, settings: Mapping[str, Any]) -> Method:
 def parse_parameters(
     name: str, model: type[MethodParameters], settings: Mapping[str, Any]
 ) -> MethodParameters:
+    """Check a method's settings, and raise InputError for the first that is wrong."""
     try:
         return model(**settings)
     except ValidationError as error:

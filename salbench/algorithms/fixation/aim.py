@@ -38,7 +38,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def self_information(responses: np.ndarray, bins: int) -> np.ndarray:
-    """−Σ ln p over (filters, h, w) responses, with p from each filter's own histogram."""
+    """Return −Σ ln p over (filters, h, w) responses. Each filter's own histogram gives its p."""
     total = np.zeros(responses[0].size, np.float32)
     for response in responses.reshape(len(responses), -1):
         low, span = response.min(), np.ptp(response)
@@ -51,6 +51,7 @@ def self_information(responses: np.ndarray, bins: int) -> np.ndarray:
 def _add_surprise(
     total: np.ndarray, response: np.ndarray, low: float, gain: float, bins: int
 ) -> None:
+    """Add −ln p of each pixel's response to `total`."""
     levels = np.empty(len(response), np.uint16)
     for pixel in range(len(response)):
         levels[pixel] = np.int32((response[pixel] - low) * gain + np.float32(0.5))

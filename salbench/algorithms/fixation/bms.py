@@ -45,7 +45,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def decorrelated_channels(image: np.ndarray) -> list[np.ndarray]:
-    """The principal components of Lab, stretched to 8 bits and median filtered."""
+    """Return the principal components of Lab, stretched to 8 bits and median filtered."""
     planes = np.array(cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2Lab)), float).reshape(3, -1)
     planes -= planes.mean(axis=1, keepdims=True)
     _, variances, axes = cv2.eigen(planes @ planes.T / planes.shape[1])
@@ -54,7 +54,10 @@ def decorrelated_channels(image: np.ndarray) -> list[np.ndarray]:
 
 
 def attention(channel: np.ndarray, thresholds: np.ndarray, dilation: int) -> np.ndarray:
-    """Σ over thresholds t of the enclosed part of channel > t, dilated and scaled to unit norm."""
+    """Return the sum of the attention maps of one channel, one for each threshold t.
+
+    An attention map is the enclosed part of channel > t, dilated and scaled to unit norm.
+    """
     # One reconstruction stands for a flood fill at every threshold: it gives the highest level at
     # which each pixel is still joined to the border.
     border = channel.copy()

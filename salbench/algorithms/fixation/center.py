@@ -1,4 +1,4 @@
-"""A centre Gaussian that ignores the image: the floor that any method should clear."""
+"""A Gaussian at the centre, which ignores the image. A useful method must beat it."""
 
 import numpy as np
 from pydantic import Field

@@ -59,7 +59,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def feature_maps(level: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
-    """Three DKL colours, intensity and four orientations on the grid, each stretched to [0, 1]."""
+    """Return three DKL colours, intensity and four orientations on the grid, each in [0, 1]."""
     intensity = level[..., 3]
     colours = np.dstack([dkl(level[..., :3]), intensity])
     maps = np.dstack([bicubic(colours, grid), bicubic(orientations(intensity), grid)])
@@ -67,7 +67,7 @@ def feature_maps(level: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
 
 
 def dkl(rgb: np.ndarray) -> np.ndarray:
-    """Luminance, red-green and blue-yellow, of RGB in [0, 1]."""
+    """Convert RGB in [0, 1] to the DKL colours: luminance, red-green and blue-yellow."""
     # The allowance keeps rounding errors from splitting a uniform area between two codes.
     codes = np.maximum(255 * rgb - 255 * ROUNDING, 0).astype(np.uint8)
     light = np.dstack([LIGHT[primary].take(codes[..., primary]) for primary in range(3)])
@@ -75,7 +75,9 @@ def dkl(rgb: np.ndarray) -> np.ndarray:
 
 
 def equilibria(features: np.ndarray, *, sigma: float) -> np.ndarray:
-    """Where a walk with edge weights |aᵢ − aⱼ|·exp(−d²/2σ²) spends its time, for each map a.
+    """Return the share of its time that a random walk spends in each cell of each map.
+
+    In a map a, the edge between the cells i and j weighs |aᵢ − aⱼ|·exp(−d²/2σ²).
 
     The weights are symmetric, so a cell's share of the time is its share of their sum.
     """
@@ -88,6 +90,7 @@ def equilibria(features: np.ndarray, *, sigma: float) -> np.ndarray:
 
 @njit(cache=True, fastmath=True)
 def _degrees(features: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """Return the sum of the weights of each cell's edges, for each feature."""
     count, cells = features.shape
     width = len(across)
     degrees = np.empty((count, cells))

@@ -40,7 +40,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def coding_length_increments(activity: np.ndarray) -> np.ndarray:
-    """Each feature's ICL from its total activity; 0 unless the feature is among the rare ones."""
+    """Return each feature's ICL, given its total activity. It is 0 unless the feature is rare."""
     increments = np.zeros(len(activity))
     active = activity > 0
     p = activity[active] / activity.sum(dtype=float)

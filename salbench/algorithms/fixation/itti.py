@@ -48,6 +48,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def colours(level: np.ndarray) -> np.ndarray:
+    """Return the strength of the blue-yellow and the red-green opponency."""
     red, green, blue, brightest = level.transpose(2, 0, 1)
     opponents = (blue - np.minimum(red, green), red - green)
     return np.dstack([np.abs(opponent) / np.maximum(brightest, 1e-12) for opponent in opponents])
@@ -62,14 +63,14 @@ def edges(level: np.ndarray) -> np.ndarray:
 
 
 def contrasts(centre: np.ndarray, surround: np.ndarray, grid: tuple[int, int]) -> list[np.ndarray]:
-    """The squared centre-surround difference of each feature, on the grid."""
+    """Return the squared centre-surround difference of each feature, on the grid."""
     squares = bicubic((centre - bicubic(surround, centre.shape[:2])) ** 2, grid)
     maps = np.atleast_3d(squares).transpose(2, 0, 1).copy()
     return [contrast for contrast in maps if contrast.max() > ROUNDING**2]
 
 
 def normalise(values: np.ndarray) -> np.ndarray:
-    """The operator N: promote a map with one strong peak, and suppress one with many alike."""
+    """Apply the paper's N, which promotes a map with one strong peak over one with many."""
     values = PEAK * unit(values)
     inner = values[1:-1, 1:-1]
     beside = np.maximum(values[1:-1, :-2], values[1:-1, 2:])

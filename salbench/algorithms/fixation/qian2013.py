@@ -78,7 +78,7 @@ class Parameters(DictionaryRecipe, MethodParameters):
     )
 
     def recipe(self, field: str) -> learned.Recipe | None:
-        """What the long-term dictionary must be trained with, if it is used."""
+        """Return what the long-term dictionary must be trained with, if it is used."""
         if self.features == "short-term":
             return None
         return self.model_dump(include=set(DictionaryRecipe.model_fields))
@@ -89,13 +89,13 @@ def saliency(image: np.ndarray, parameters: Parameters, rng: np.random.Generator
 
 
 def rarity(image: np.ndarray, parameters: Parameters, rng: np.random.Generator) -> np.ndarray:
-    """The paper's whole method, from the image to eq. 16."""
+    """Run the paper's whole method, from the image to eq. 16."""
     patches = overlapping_patches(image, parameters)
     return information(patches, dictionaries(patches, parameters, rng).values(), parameters)
 
 
 def overlapping_patches(image: np.ndarray, parameters: Parameters) -> np.ndarray:
-    """X of section 2, as (rows, columns, 192)."""
+    """Return the image's patches, X of section 2, as (rows, columns, 192)."""
     corners = slice(None, None, CELL)
     return cut_patches(
         working_image(image, parameters.size),
@@ -110,7 +110,11 @@ def overlapping_patches(image: np.ndarray, parameters: Parameters) -> np.ndarray
 def dictionaries(
     patches: np.ndarray, parameters: Parameters, rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
-    """Eq. 1: D_L, learned beforehand from fixated patches, and D_S, learned now from `patches`."""
+    """Return the dictionaries of eq. 1 by name.
+
+    The long-term one, D_L, was learned beforehand from fixated patches. The short-term one, D_S, is
+    learned now from `patches`.
+    """
     chosen = {}
     if parameters.features != "short-term":
         chosen["long-term"] = long_term_atoms(parameters.dictionary)
@@ -126,6 +130,7 @@ def dictionaries(
 
 
 def long_term_atoms(source: Learned) -> np.ndarray:
+    """Load the long-term dictionary, or raise InputError if the file holds none."""
     atoms = learned.numbers(source, "atoms")
     if atoms.shape[1:] != (PATCH * PATCH * 3,) or not atoms.size or not np.isfinite(atoms).all():
         raise InputError(f"{source} is not a dictionary: it needs finite `atoms` of shape (n, 192)")
@@ -135,7 +140,7 @@ def long_term_atoms(source: Learned) -> np.ndarray:
 def information(
     patches: np.ndarray, dictionaries: Iterable[np.ndarray], parameters: Parameters
 ) -> np.ndarray:
-    """Eq. 16, with one value for each cell."""
+    """Return each cell's self-information (eq. 16)."""
     signals = patches.reshape(-1, patches.shape[-1])
     lasso = _solver(parameters).lasso
     codes = [lasso(signals, atoms, parameters.penalty) for atoms in dictionaries]  # eq. 2
@@ -148,7 +153,7 @@ def information(
 
 
 def cell_features(codes: np.ndarray, parameters: Parameters) -> np.ndarray:
-    """The mean code of the four patches that cover each cell; fewer cover a cell on the border."""
+    """Return the mean code of the patches that cover each cell: four, or fewer at the border."""
     margins = ((1, 1), (1, 1), (0, 0))
     padded = np.pad(
         codes / 4, margins, "edge" if parameters.feature_border == "mean" else "constant"
@@ -158,20 +163,20 @@ def cell_features(codes: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def candidate_radii(longer_side: int, parameters: Parameters) -> np.ndarray:
-    """The values of r that eq. 11 chooses from, in cells."""
+    """Return the values of r that eq. 11 chooses from, in cells."""
     shares = {"adaptive": parameters.radii, "fixed": (parameters.fixed_radius,), "global": (1,)}
     return np.unique([max(1, round(share * longer_side)) for share in shares[parameters.radius]])
 
 
 def grey_level_entropy(values: np.ndarray) -> float:
-    """H of eq. 11, in bits, for a map shown in 256 levels."""
+    """Return the entropy in bits of a map with 256 grey levels, H of eq. 11."""
     counts = np.bincount(to_8_bits(unit(values)).ravel())
     shares = counts[counts > 0] / values.size
     return float(-shares @ np.log2(shares))
 
 
 def blank_rim(cells: np.ndarray, radius: int) -> np.ndarray:
-    """Zero where a window does not fit. The middle row and column are kept, whatever the radius."""
+    """Set the cells to 0 where a window does not fit. The middle row and column always stay."""
     rows, columns = (min(radius, (side - 1) // 2) for side in cells.shape)
     inside = cells[rows : cells.shape[0] - rows, columns : cells.shape[1] - columns]
     return np.pad(inside, ((rows, rows), (columns, columns)))
@@ -188,7 +193,10 @@ def smooth(cells: np.ndarray, parameters: Parameters) -> np.ndarray:
 def stages(
     image: np.ndarray, parameters: Parameters, rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
-    """The paper's figure 1: the image, and each dictionary as (atoms, 8, 8, 3), RGB in [0, 1]."""
+    """Return the pictures of the paper's figure 1: the image and each dictionary.
+
+    A dictionary is (atoms, 8, 8, 3). All are RGB in [0, 1].
+    """
     chosen = dictionaries(overlapping_patches(image, parameters), parameters, rng)
     pictures = {
         f"{name} dictionary": as_pictures(atoms, parameters.colour_space)

@@ -52,13 +52,13 @@ class Parameters(MethodParameters):
     sharpness: float = Field(0.85, gt=0, le=10, description="multiplies all the weights")
 
     def of_rarity(self) -> qian2013.Parameters:
-        """The parameters with which `qian2013` gives the first cue."""
+        """Return the parameters with which `qian2013` gives the first cue."""
         return qian2013.Parameters(
             features=self.features, dictionary=self.dictionary, size=self.size, radius="fixed"
         )
 
     def recipe(self, field: str) -> learned.Recipe | None:
-        """What the long-term dictionary must be trained with, if it is used."""
+        """Return what the long-term dictionary must be trained with, if it is used."""
         return self.of_rarity().recipe(field)
 
 
@@ -78,7 +78,10 @@ def saliency(image: np.ndarray, parameters: Parameters, rng: np.random.Generator
 
 
 def cues(image: np.ndarray, parameters: Parameters, rng: np.random.Generator) -> np.ndarray:
-    """Rarity, surroundedness, corners, redness and chroma, standardised: (rows, columns, 5)."""
+    """Return rarity, surroundedness, corners, redness and chroma, each standardised.
+
+    The result is (rows, columns, 5).
+    """
     lightness, a, b = cv2.split(lab(working_image(image, DETAIL_SIDE)))
     grid = tuple(max(1, round(side * GRID_SIDE / DETAIL_SIDE)) for side in lightness.shape)
     rarity = qian2013.rarity(image, parameters.of_rarity(), rng)
@@ -91,12 +94,15 @@ def cues(image: np.ndarray, parameters: Parameters, rng: np.random.Generator) ->
 
 
 def surroundedness(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The map of BMS (Zhang and Sclaroff 2016), with little of its blur."""
+    """Return the map of BMS (Zhang and Sclaroff 2016), with little of its blur."""
     return unit(resize(bms.saliency(image, bms.Parameters(sigma=2)), shape))
 
 
 def corners(lightness: np.ndarray) -> np.ndarray:
-    """The lesser eigenvalue of the structure tensor (Shi and Tomasi 1994): 0 along a plain edge."""
+    """Return each pixel's strength as a corner, which is 0 along a plain edge.
+
+    It is the lesser eigenvalue of the structure tensor (Shi and Tomasi 1994).
+    """
     return np.maximum(cv2.cornerMinEigenVal(lightness, CORNER_WINDOW), 0)
 
 

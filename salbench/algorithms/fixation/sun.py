@@ -44,7 +44,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def self_information(image: np.ndarray, filters: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """Σ |f|^θ over the filters' responses f: −ln of their density, up to a constant."""
+    """Return Σ |f|^θ over the filters' responses f, which is −ln p up to a constant."""
     total = np.zeros(valid_shape(image, filters), np.float32)
     for rows, batch, block in correlate_in_blocks(image, filters):
         # Unlike its power, NumPy's logarithm and exponential are vectorised on most processors.
@@ -57,7 +57,7 @@ def self_information(image: np.ndarray, filters: np.ndarray, shapes: np.ndarray)
 
 
 def _model(source: Learned) -> tuple[np.ndarray, np.ndarray]:
-    """The filters, each divided by its σ, and their θ."""
+    """Return the filters, each divided by its σ, and their θ."""
     filters = load_filters(source)
     scales, shapes = (learned.numbers(source, name) for name in ("scales", "shapes"))
     if not all(len(filters) == values.size and (values > 0).all() for values in (scales, shapes)):

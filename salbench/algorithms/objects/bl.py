@@ -82,7 +82,10 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def dark_channel(image: np.ndarray) -> np.ndarray:
-    """High on dark or colourful patches, and low on sky. Zero if the border is dark too."""
+    """Return a prior that is high on dark or colourful patches, and low on sky.
+
+    It is 0 everywhere if the border is dark too.
+    """
     darkest = cv2.erode(np.minimum.reduce(cv2.split(image)), np.ones((5, 5), np.uint8))
     prior = unit(255 - darkest.astype(np.float32))
     return prior * (frames.outermost(prior).mean() <= MOST_DARK_BORDER)
@@ -91,7 +94,7 @@ def dark_channel(image: np.ndarray) -> np.ndarray:
 def strong_scores(
     features: list[np.ndarray], foreground: np.ndarray, background: np.ndarray, highest_cost: float
 ) -> np.ndarray:
-    """The boosted vote for each superpixel: over 0.6 if for the object, under 0.4 if against."""
+    """Return each superpixel's boosted vote: over 0.6 if for the object, under 0.4 if against."""
     training = np.append(np.flatnonzero(foreground), np.flatnonzero(background))
     truth = np.repeat([1, -1], [foreground.sum(), background.sum()])
     scores = np.zeros(len(foreground))
@@ -105,7 +108,7 @@ def strong_scores(
 def classifiers(
     features: np.ndarray, training: np.ndarray, truth: np.ndarray, highest_cost: float
 ) -> list[Classifier]:
-    """SVMs with LIBSVM's defaults, C = 1 and γ = 1/dimension, and three kernels.
+    """Train three SVMs, one for each kernel, with LIBSVM's C = 1 and γ = 1/dimension.
 
     The polynomial kernel, γ·x·y + 3, gives the same machine as the linear one with C = γ.
     """
@@ -137,7 +140,7 @@ def classifiers(
 
 
 def boost(waiting: list[Classifier], training: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """AdaBoost over one feature's classifiers: add the best until none beats chance."""
+    """Combine one feature's classifiers by AdaBoost: add the best until none beats chance."""
     votes = np.zeros_like(waiting[0].decisions)
     log_weights = np.zeros(len(truth))
     while waiting:

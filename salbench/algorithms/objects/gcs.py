@@ -57,7 +57,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 def border_contact(
     rows: np.ndarray, columns: np.ndarray, band_height: int, band_width: int
 ) -> np.ndarray:
-    """Each region's pixels in the border bands, relative to its extent along them.
+    """Return each region's pixels in the border bands, relative to its extent along them.
 
     `rows` and `columns` count each region's pixels in each line of the image.
     """
@@ -82,5 +82,5 @@ def smooth_by_colour(values: np.ndarray, distances: np.ndarray, pixels: np.ndarr
 
 
 def _deviation(lines: np.ndarray, origin: float | np.ndarray) -> np.ndarray:
-    """The mean distance of each region's pixels from a line, given their counts in every line."""
+    """Return the mean distance of each region's pixels from a line, given their counts by line."""
     return np.sum(lines * np.abs(np.arange(lines.shape[1]) - origin), axis=1) / lines.sum(axis=1)

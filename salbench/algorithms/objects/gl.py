@@ -72,7 +72,7 @@ def saliency(image: np.ndarray, parameters: Parameters, rng: np.random.Generator
 
 
 def gradient_histograms(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Gradient magnitude by direction, stretched to [0, 1] within each region."""
+    """Return each region's gradient magnitude by direction, stretched to [0, 1]."""
     luma = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)
     dy, dx = np.gradient(luma)
     sectors = np.floor(np.arctan2(dy, dx) * np.float32(DIRECTIONS / (2 * np.pi))).astype(np.int32)
@@ -85,7 +85,7 @@ def gradient_histograms(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def coding_errors(
     features: np.ndarray, positions: np.ndarray, codebook: np.ndarray, regularisation: float
 ) -> np.ndarray:
-    """The squared error of coding each region on the nearest two thirds of the codebook."""
+    """Return the squared error of coding each region on the nearest two thirds of the codebook."""
     size = max(1, 2 * codebook.sum() // 3)
     nearest = graphs.pairwise_distances(positions, positions[codebook]).argsort(axis=1)[:, :size]
     squares = graphs.squared_distances(features, features[codebook])

@@ -59,7 +59,7 @@ def inside_frame(image: np.ndarray) -> frames.Box:
 
 
 def promoted_diffusion(weights: np.ndarray, least_variance: float) -> np.ndarray:
-    """Σ uuᵀ/λ over the eigenvectors of (D − W)u = λDu that separate the graph's clusters."""
+    """Return Σ uuᵀ/λ over the eigenvectors of (D − W)u = λDu that part the graph's clusters."""
     scale = weights.sum(axis=1)[:, None] ** -0.5
     values, vectors = np.linalg.eigh(scale * graphs.laplacian(weights) * scale.T)
     # The first eigenvector is constant, and those after the largest gap are noise.

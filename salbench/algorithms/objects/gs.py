@@ -30,7 +30,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def background(graph: BoundaryGraph) -> np.ndarray:
-    """The border's nodes, less those that stand out along it and may be a cropped object."""
+    """Return the border's nodes, except those that stand out and may be a cropped object."""
     seeds = graph.on_border.copy()
     pairs = np.ix_(seeds, seeds)
     contrasts = graph.colour_distances[pairs] / (1 + 3 * graph.spatial_distances[pairs])

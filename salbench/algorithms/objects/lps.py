@@ -58,7 +58,7 @@ def saliency(image: np.ndarray, parameters: Parameters, rng: np.random.Generator
 
 
 def border_seeds(weights: np.ndarray, on_border: np.ndarray) -> np.ndarray:
-    """The border's nodes, less those least like the rest of it."""
+    """Return the border's nodes, except those that are least like the rest of it."""
     members = np.flatnonzero(on_border)
     ranked = members[weights[np.ix_(members, members)].sum(axis=1).argsort(kind="stable")]
     seeds = on_border.copy()
@@ -67,6 +67,7 @@ def border_seeds(weights: np.ndarray, on_border: np.ndarray) -> np.ndarray:
 
 
 def inner_propagation(steps: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """Spread the label of the seeds over the graph, until the values have settled."""
     values, history = seeds.astype(float), np.zeros((HISTORY + 1, len(seeds)))
     sweep = 0
     while _sweep(steps, seeds, values, history, sweep) > SETTLED:
@@ -91,7 +92,7 @@ def co_transduction(steps: np.ndarray, background: np.ndarray, objects: np.ndarr
 
 
 def pixel_saliency(image: np.ndarray, labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each pixel's weighted mean over the superpixels that touch its own."""
+    """Return each pixel's weighted mean over the superpixels that touch its own."""
     adjacent = graphs.adjacency(labels)
     # The program compares a pixel's (row, column) with a centroid's (column, row).
     centres = np.hstack([lab(means(labels, image), "709"), centroids(labels)[:, ::-1]])
@@ -117,7 +118,7 @@ def pixel_saliency(image: np.ndarray, labels: np.ndarray, values: np.ndarray) ->
 def _sweep(
     steps: np.ndarray, seeds: np.ndarray, values: np.ndarray, history: np.ndarray, sweep: int
 ) -> float:
-    """Update the free nodes in order and in place. Returns the mean variance of their history.
+    """Update the free nodes in order and in place. Return the mean variance of their history.
 
     The last row of `history` takes the mean of the others.
     """
@@ -141,7 +142,10 @@ def _sweep(
 
 @kernel()
 def _log_weights(pixels: np.ndarray, start: int, centres: np.ndarray, logs: np.ndarray) -> None:
-    """Of (5, n) pixels from `start` on, for (k, 5) centres, both as L, a, b and two coordinates."""
+    """Fill `logs` with the log weight of each centre for each pixel from `start` on.
+
+    `pixels` is (5, n) and `centres` is (k, 5). Both hold L, a, b and two coordinates.
+    """
     for k in range(len(centres)):
         c0, c1, c2, c3, c4 = centres[k]
         for offset in range(logs.shape[1]):

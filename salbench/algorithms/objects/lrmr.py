@@ -68,7 +68,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def features(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(N, 53): each segment's colour and texture, on a scale of about 1."""
+    """Return each segment's colour and texture as (N, 53), on a scale of about 1."""
     rgb = image.astype(np.float32) / 255
     hue_and_saturation = means(labels, cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))[:, :2] / [360, 1]
     colours = np.hstack([means(labels, rgb), hue_and_saturation])
@@ -80,7 +80,7 @@ def features(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def prior(image: np.ndarray, labels: np.ndarray, centre_sigma: float) -> np.ndarray:
-    """High for segments that are central and warm in colour."""
+    """Return a prior that is high for segments that are central and warm in colour."""
     offsets = (centroids(labels) + 0.5) / labels.shape - 0.5
     location = np.exp(-(offsets**2).sum(axis=1) / (2 * centre_sigma**2))
     rgb = means(labels, image) + 1e-6

@@ -42,6 +42,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def barrier_map(image: np.ndarray, passes: int) -> np.ndarray:
+    """Return the minimum barrier distance to the border, summed over L, a and b."""
     box = inside_frame(image)
     channels = cv2.split(cv2.medianBlur(cv2.cvtColor(image[box], cv2.COLOR_RGB2Lab), 5))
     total = np.array([barrier_distance(c, passes=passes) for c in channels], np.float32).sum(axis=0)
@@ -62,7 +63,7 @@ def inside_frame(image: np.ndarray) -> Box:
 
 
 def border_contrast(image: np.ndarray) -> np.ndarray:
-    """The whitened colour distance from the four border strips, leaving out the farthest."""
+    """Return the whitened colour distance from the four border strips, without the farthest."""
     planes = np.array(cv2.split(image), np.float32)
     deep, wide = (max(1, int(STRIP * side + 0.5)) for side in image.shape[:2])
     maps = []
@@ -77,7 +78,7 @@ def border_contrast(image: np.ndarray) -> np.ndarray:
 
 
 def centredness(shape: tuple[int, ...]) -> np.ndarray:
-    """1 in the middle, falling linearly to 0 in the corners."""
+    """Return a map that is 1 in the middle, and falls linearly to 0 in the corners."""
     rows, columns = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in shape)
     return 1 - np.sqrt((rows[:, None] + columns) / 2)
 
@@ -90,7 +91,7 @@ def level_details(values: np.ndarray) -> np.ndarray:
 
 
 def raise_contrast(values: np.ndarray, steepness: float) -> np.ndarray:
-    """A sigmoid centred between the means of the bright and the dark values."""
+    """Apply a sigmoid that is centred between the means of the bright and the dark values."""
     bright = values >= 0.5
     if not bright.any():
         return values

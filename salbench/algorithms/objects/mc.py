@@ -57,7 +57,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def opposite_ends(labels: np.ndarray) -> np.ndarray:
-    """Links between the regions at the two ends of each row and each column."""
+    """Return links between the regions at the two ends of each row and each column."""
     links = np.zeros((labels.max() + 1,) * 2, bool)
     links[labels[0], labels[-1]] = links[labels[:, 0], labels[:, -1]] = True
     return links | links.T
@@ -66,7 +66,7 @@ def opposite_ends(labels: np.ndarray) -> np.ndarray:
 def absorbing_nodes(
     weights: np.ndarray, adjacent: np.ndarray, on_border: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes that get an absorbing copy, and the nodes of the frame, if there is one."""
+    """Return the nodes that get an absorbing copy, and the nodes of the frame, if there is one."""
     inward = adjacent[on_border] & ~on_border
     if weights[on_border][inward].sum() > FRAME_WEIGHT:
         return on_border, np.zeros_like(on_border)

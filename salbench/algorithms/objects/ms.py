@@ -72,7 +72,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def colour_cells(colours: np.ndarray, rgb: np.ndarray) -> np.ndarray:
-    """Each pixel's cell of a grid over Lab and hue, with the occupied cells numbered from 0."""
+    """Return each pixel's cell of a grid over Lab and hue. Occupied cells are numbered from 0."""
     lightness, a, b = colours
     hue = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[..., 0]
     cells = np.minimum(lightness * 0.08, 7).astype(np.int32)
@@ -85,7 +85,7 @@ def colour_cells(colours: np.ndarray, rgb: np.ndarray) -> np.ndarray:
 def merge_similar(
     labels: np.ndarray, cells: np.ndarray, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Join neighbours of like colour. Returns the new labels and their colour histograms."""
+    """Join neighbours of like colour, and return the new labels and their colour histograms."""
     counts = histograms(labels, cells, cells.max() + 1)
     distances = neighbour_distances(adjacency(labels, diagonal=False), counts)
     groups = components((distances > 0) & (distances < limit))
@@ -93,7 +93,7 @@ def merge_similar(
 
 
 def neighbour_distances(links: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """χ² in [0, 1] between the histograms of linked regions, and 0 between the others."""
+    """Return χ² in [0, 1] between the histograms of linked regions, and 0 between the others."""
     shares = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
     first, second = np.nonzero(np.triu(links))
     p, q = shares[first], shares[second]
@@ -105,7 +105,11 @@ def neighbour_distances(links: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def region_prior(
     labels: np.ndarray, counts: np.ndarray, contacts: tuple[int, int], *, two_borders: bool
 ) -> np.ndarray:
-    """High for a region that differs from its neighbours, is central, not huge, and not cut off."""
+    """Return each region's prior.
+
+    It is high for a region that differs from its neighbours, is central, is not huge, and is not
+    cut off by the border.
+    """
     areas = counts.sum(axis=1)
     links = adjacency(labels, diagonal=False)
     differences = -np.log(np.maximum(1 - neighbour_distances(links, counts), 1e-6))
@@ -123,7 +127,7 @@ def region_prior(
 
 
 def foreground(labels: np.ndarray, prior: np.ndarray, hull: np.ndarray) -> np.ndarray:
-    """The regions that lie mostly in the hull; or the hull itself, where they are implausible."""
+    """Return the regions that lie mostly in the hull, or the hull if they are implausible."""
     outside, inside = histograms(labels, hull, 2).T
     areas = outside + inside
     chosen = inside > 0.6 * areas
@@ -141,7 +145,7 @@ def foreground(labels: np.ndarray, prior: np.ndarray, hull: np.ndarray) -> np.nd
 
 
 def without_lesser_parts(area: np.ndarray, labels: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Of two or three separate parts, drop one much smaller or dimmer than the leading part."""
+    """Drop a part that is much smaller or dimmer than the leading one, if there are 2 or 3."""
     count, parts = cv2.connectedComponents(area.view(np.uint8))
     if count - 1 not in (2, 3):
         return area

@@ -30,4 +30,5 @@ class BoundaryParameters(RegionParameters):
     remove_frame: bool = Field(True, description="crop an artificial frame first")
 
     def superpixels(self, shape: tuple[int, ...]) -> int:
+        """Return how many superpixels to ask for in an image of this shape."""
         return min(max(round(shape[0] * shape[1] / self.superpixel_area), 1), MOST_SUPERPIXELS)

@@ -96,7 +96,7 @@ def mined_seeds(
     parameters: Parameters,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """The working superpixels whose neighbourhood shows a pattern typical of the salient ones."""
+    """Return the superpixels whose neighbourhood shows a pattern typical of the salient ones."""
     positive = np.concatenate([unit(means(labels, initial)) >= 0.5 for labels in segmentations])
     colours = np.vstack([means(labels, image) / 255 for labels in segmentations])
     positions = np.vstack([centroids(labels) for labels in segmentations])
@@ -115,7 +115,7 @@ def mined_seeds(
 
 
 def word_counts(words: np.ndarray, positions: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For each sample, how often each word occurs among the nearest samples of its group."""
+    """Count, for each sample, how often each word occurs among the nearest of its group."""
     counts = np.zeros((len(words), MOST_WORDS), np.uint8)
     for group in np.unique(groups):
         members = np.flatnonzero(groups == group)
@@ -154,7 +154,7 @@ def solve_positive(matrix: np.ndarray, ridge: float, values: np.ndarray) -> np.n
 def smooth_in_clusters(
     values: np.ndarray, colours: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """From the most salient down, move each value halfway to those of similar colour."""
+    """Move each value halfway to those of similar colour, from the most salient down."""
     clusters = k_means(colours, rng.permutation(colours)[:COLOUR_CLUSTERS])
     variance = colours.var(axis=0).sum() / 9 or 1
     weights = np.exp(-(graphs.squared_distances(colours)) / (2 * variance))

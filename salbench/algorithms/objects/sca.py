@@ -47,7 +47,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 def background_prior(
     colours: np.ndarray, labels: np.ndarray, seed_labels: np.ndarray
 ) -> np.ndarray:
-    """Contrast with each of three clusters of border seeds, weighted by nearness to it."""
+    """Return the contrast with three clusters of border seeds, weighted by nearness to each."""
     on_border = graphs.border(seed_labels)
     seed_colours = means(seed_labels, colours)[on_border]
     seed_positions = centroids(seed_labels)[on_border]
@@ -71,7 +71,10 @@ def background_prior(
 def evolve(
     prior: np.ndarray, impact: np.ndarray, on_border: np.ndarray, updates: int
 ) -> np.ndarray:
-    """Each cell moves towards its neighbours, the less so the more it differs from them all."""
+    """Run the automaton, and return its last state.
+
+    Each cell moves towards its neighbours. The more it differs from them all, the less it moves.
+    """
     coherence = 0.6 * unit(1 / impact.max(axis=1)) + 0.2
     influence = transitions(impact)
     state = prior.copy()

@@ -48,7 +48,7 @@ def saliency(image: np.ndarray, parameters: Parameters) -> np.ndarray:
 
 
 def colour_sigmas(graph: BoundaryGraph) -> tuple[float, float]:
-    """σ for geodesic distances and σ for neighbours, from the image's weak and strong edges."""
+    """Return σ for geodesic distances and σ for neighbours, from the weak and strong edges."""
     edges = np.sort(graph.colour_distances[np.triu(graph.adjacent)])
     strong = edges[-max(1, round(len(edges) / 100)) :].mean() if len(edges) else 0
     weak = 3 * graph.typical_gap(graph.adjacent)
@@ -56,12 +56,13 @@ def colour_sigmas(graph: BoundaryGraph) -> tuple[float, float]:
 
 
 def boundary_connectivity(graph: BoundaryGraph, sigma: float) -> np.ndarray:
-    """The length of each node's soft region along the border, over the root of its area."""
+    """Return the length of each node's soft region along the border, over the root of its area."""
     same_region = gaussian(graphs.geodesic_between(*graph.paths()), sigma)
     return same_region @ graph.on_border.astype(float) / np.sqrt(same_region.sum(axis=1))
 
 
 def weighted_contrast(graph: BoundaryGraph, background: np.ndarray, sigma: float) -> np.ndarray:
+    """Return each node's contrast with the nearby background, or 0 below Otsu's threshold."""
     nearness = gaussian(graph.spatial_distances, sigma)
     contrast = unit((graph.colour_distances * nearness) @ background)
     _, above_otsu = cv2.threshold(to_8_bits(contrast), 0, 1, cv2.THRESH_OTSU)
@@ -69,6 +70,6 @@ def weighted_contrast(graph: BoundaryGraph, background: np.ndarray, sigma: float
 
 
 def gaussian(distances: np.ndarray, sigma: float) -> np.ndarray:
-    """Cut off at 3σ."""
+    """Return a Gaussian of the distances, cut off at 3σ."""
     scaled = distances / sigma
     return np.exp(-0.5 * np.minimum(scaled, 3) ** 2) * (scaled <= 3)

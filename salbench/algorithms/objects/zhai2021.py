@@ -115,7 +115,7 @@ def saliency(image: np.ndarray, parameters: Parameters, rng: np.random.Generator
 def stages(
     image: np.ndarray, parameters: Parameters, rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
-    """Pictures of the pipeline, as in the paper's figure 1."""
+    """Return pictures of the pipeline, as in the paper's figure 1."""
     labels, cues, result = _run(image, parameters, rng)
     return {
         "Input": image,
@@ -143,6 +143,7 @@ def _run(
 
 
 def find_cues(image: np.ndarray, parameters: Parameters, rng: np.random.Generator) -> Cues:
+    """Return the maps of boundaries and of objectness."""
     textons = load_textons(parameters.textons)
     windows = objectness(image, rng, candidates=parameters.candidates, keep=parameters.windows)
     return Cues(
@@ -152,7 +153,7 @@ def find_cues(image: np.ndarray, parameters: Parameters, rng: np.random.Generato
 
 
 def colour_distances(image: np.ndarray, labels: np.ndarray, parameters: Parameters) -> np.ndarray:
-    """‖cᵢ − cⱼ‖ for every pair of superpixels. RGB runs to 100, like lightness."""
+    """Return ‖cᵢ − cⱼ‖ for every pair of superpixels. RGB runs to 100, like lightness."""
     rgb = means(labels, image)
     if parameters.colour_space == "rgb":
         return graphs.pairwise_distances(rgb / 2.55)
@@ -162,6 +163,7 @@ def colour_distances(image: np.ndarray, labels: np.ndarray, parameters: Paramete
 def estimate(
     labels: np.ndarray, distances: np.ndarray, cues: Cues, parameters: Parameters
 ) -> Estimate:
+    """Run sections 1.1 to 1.3 of the paper on these superpixels."""
     adjacent = graphs.adjacency(labels)
 
     # §1.1: background and foreground cues.
@@ -191,7 +193,7 @@ def estimate(
 
 
 def background_cues(labels: np.ndarray, boundaries: np.ndarray, screening: str) -> np.ndarray:
-    """Eq. 1: the border's superpixels, less those whose outline has a high mean Pb."""
+    """Return the border's superpixels, except those whose outline has a high mean Pb (eq. 1)."""
     border = graphs.border(labels)
     scores = outline_means(labels, boundaries)
     sample = {"image": boundaries, "superpixels": scores, "border": scores[border]}[screening]
@@ -201,7 +203,7 @@ def background_cues(labels: np.ndarray, boundaries: np.ndarray, screening: str) 
 
 
 def spatial_bias(labels: np.ndarray, initial: np.ndarray, theta: float) -> np.ndarray:
-    """Eqs. 5 to 8, d₁: a Gaussian with the moments of the pixels, weighted by exp(θ·S_in)."""
+    """Return d₁ of eqs. 5 to 8: a Gaussian fitted to the pixels, weighted by exp(θ·S_in)."""
     weights = paint(labels, np.exp(theta * (initial - 1)))
     exponent = 0
     for marginal, centres in zip(
@@ -217,7 +219,10 @@ def spatial_bias(labels: np.ndarray, initial: np.ndarray, theta: float) -> np.nd
 def distance_to_background(
     adjacent: np.ndarray, distances: np.ndarray, background: np.ndarray, initial: np.ndarray
 ) -> np.ndarray:
-    """Eq. 9, d₂: the geodesic distance to a node that is S_in away from each background cue."""
+    """Return d₂ of eq. 9: each superpixel's geodesic distance to the background.
+
+    The background is one more node, which is S_in away from each background cue.
+    """
     costs = np.zeros(distances.shape)
     if adjacent.any():
         costs[adjacent] = unit(distances[adjacent])
@@ -227,7 +232,7 @@ def distance_to_background(
 def similarities(
     adjacent: np.ndarray, distances: np.ndarray, background: np.ndarray, parameters: Parameters
 ) -> np.ndarray:
-    """Eq. 12, W."""
+    """Return the weights of the graph's edges, W of eq. 12."""
     if parameters.graph == "closed-loop":
         links = graphs.closed_loop(adjacent, background)
     elif parameters.graph == "complete":
@@ -255,7 +260,7 @@ def similarities(
 def penalties(
     background: np.ndarray, seeds: np.ndarray, parameters: Parameters
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The s of eq. 11, which suppresses p: for S_b, and for S_f."""
+    """Return the s of eq. 11, which suppresses p: first that for S_b, then that for S_f."""
     if parameters.reading == "printed":
         return 1.0 * background, seeds
     if parameters.reading == "corrected":
@@ -265,6 +270,6 @@ def penalties(
 
 
 def probability(laplacian: np.ndarray, s: np.ndarray, normalisation: str) -> np.ndarray:
-    """Eq. 16: p = H⁻¹·1 with H = Q − W + S, scaled to [0, 1]."""
+    """Return p = H⁻¹·1 with H = Q − W + S (eq. 16), scaled to [0, 1]."""
     p = np.linalg.solve(laplacian + np.diag(s + RIDGE), np.ones(len(s)))
     return unit(p) if normalisation == "range" else p / p.max()

@@ -93,7 +93,7 @@ def cues_by_scale(
     parameters: Parameters,
     rng: np.random.Generator,
 ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
-    """Each scale's superpixels, and their value of each cue in `CueWeights`."""
+    """Yield each scale's superpixels, and their value of each cue in `CueWeights`."""
     pixel_cues = zhai2021.find_cues(image, parameters, rng)
     gradients = gradient_sizes(grey(image))
     for step in np.arange(parameters.scales) - (parameters.scales - 1) / 2:
@@ -126,7 +126,7 @@ def cues_by_scale(
 
 
 def colour_cells(colours: np.ndarray) -> np.ndarray:
-    """Each pixel's cell of a grid in Lab, with the occupied cells numbered from 0."""
+    """Return each pixel's cell of a grid in Lab, with the occupied cells numbered from 0."""
     lightness, a, b = (
         (channel / side + 16).astype(np.int32) for channel, side in zip(colours, CELL, strict=True)
     )
@@ -135,38 +135,41 @@ def colour_cells(colours: np.ndarray) -> np.ndarray:
 
 
 def gradient_sizes(luma: np.ndarray) -> np.ndarray:
-    """(H, W, 3): the size of the derivative in x, the derivative in y, and the Laplacian."""
+    """Return the sizes of the derivatives in x and y and of the Laplacian, as (H, W, 3)."""
     return np.abs(
         cv2.merge([cv2.Sobel(luma, -1, 1, 0), cv2.Sobel(luma, -1, 0, 1), cv2.Laplacian(luma, -1)])
     )
 
 
 def squared_hellinger(counts: np.ndarray) -> np.ndarray:
-    """Between every pair of histograms: 0 for equal ones, 1 for disjoint ones."""
+    """Return the squared Hellinger distance of all pairs: 0 if equal, and 1 if disjoint."""
     roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True), dtype=np.float32)
     return np.maximum(1 - roots @ roots.T, 0)
 
 
 def foreground_colour(counts: np.ndarray, estimate: np.ndarray) -> np.ndarray:
-    """The mean chance that a superpixel's colours are foreground, at even prior odds."""
+    """Return the mean chance that a superpixel's colours are foreground, at even prior odds."""
     foreground, background = (_shares(weights @ counts) for weights in (estimate, 1 - estimate))
     return counts @ (foreground / (foreground + background)) / counts.sum(axis=1)
 
 
 def colour_evidence(cells: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """The log ratio of how common each pixel's colour is in the foreground and the background."""
+    """Return the log ratio of how common each pixel's colour is in foreground and background."""
     foreground, background = (_shares(sums(cells, weights)) for weights in (chances, 1 - chances))
     return paint(cells, np.log(foreground / background))
 
 
 def means_of_alike(squares: np.ndarray, areas: np.ndarray, values: list[np.ndarray]) -> np.ndarray:
-    """The mean of each value over what looks like each superpixel, given squared distances."""
+    """Return each value's mean over the superpixels that look like each superpixel.
+
+    `squares` are the squared distances between them.
+    """
     alike = np.exp((squares.astype(np.float32) / -(ALIKE**2)).clip(min=-30)).astype(float)
     return (areas * np.array(values)) @ alike / (areas @ alike)
 
 
 def nearness(positions: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A centre prior that follows the object: a Gaussian with twice the weights' variance."""
+    """Return a centre prior that follows the object: a Gaussian of twice the weights' variance."""
     squares = (positions - np.average(positions, axis=0, weights=weights)) ** 2
     variance = np.average(squares, axis=0, weights=weights) + 1e-3
     return np.exp(-(squares / (4 * variance)).sum(axis=1))
@@ -177,5 +180,5 @@ def logistic(log_odds: np.ndarray) -> np.ndarray:
 
 
 def _shares(totals: np.ndarray) -> np.ndarray:
-    """A histogram scaled to sum 1, with no cell quite empty."""
+    """Scale a histogram to sum 1, and leave no cell quite empty."""
     return totals / max(totals.sum(), 1e-9) + 1e-5

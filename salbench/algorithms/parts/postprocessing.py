@@ -11,7 +11,7 @@ WIDEST_SIGMA = 16
 
 
 def center_gaussian(shape: tuple[int, ...], spread: float = 0.25) -> np.ndarray:
-    """A Gaussian of peak 1 at the middle, with σ = spread × each side."""
+    """Return a Gaussian of peak 1 at the middle, with σ = spread × each side."""
     rows, columns = (
         np.exp(-0.5 * ((np.arange(side) - (side - 1) / 2) / (spread * side)) ** 2) for side in shape
     )
@@ -19,6 +19,7 @@ def center_gaussian(shape: tuple[int, ...], spread: float = 0.25) -> np.ndarray:
 
 
 def postprocess(saliency: np.ndarray, blur: float, center_prior: float) -> np.ndarray:
+    """Blur a map and weight it by a centre Gaussian. With both at 0 it is returned as it is."""
     shape = saliency.shape
     if blur:
         scale = min(1, WIDEST_SIGMA / (blur * max(shape)))

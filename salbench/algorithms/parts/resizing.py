@@ -5,7 +5,10 @@ import numpy as np
 
 
 def resize(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Area averaging when shrinking, bilinear otherwise. The same array if the size is right."""
+    """Resize by area averaging when shrinking, and otherwise bilinearly.
+
+    An array that has the size already is returned without a copy.
+    """
     height, width = shape
     if array.shape[:2] == (height, width):
         return array

@@ -13,5 +13,5 @@ def unit(values: np.ndarray) -> np.ndarray:
 
 
 def to_8_bits(saliency: np.ndarray) -> np.ndarray:
-    """A map in [0, 1] as it is stored."""
+    """Round a map in [0, 1] to the 256 grey levels in which it is stored."""
     return (saliency * 255 + 0.5).astype(np.uint8)

@@ -20,7 +20,7 @@ GROUP = 32
 
 
 def train(gram: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
-    """The weights and bias of the decision `gram @ weights + bias`, for classes 1 and −1."""
+    """Return the weights and bias of the decision `gram @ weights + bias`, for classes 1 and −1."""
     gram = gram.astype(np.float32, copy=False)
     exact, weights, errors = gram.astype(float), np.zeros(len(truth)), truth.astype(float)
     # A weight lies between 0 and its sample's class.
@@ -47,7 +47,10 @@ def train(gram: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
 
 @inlined
 def _ranked(value: float | np.floating, index: int) -> Any:
-    """An integer that sorts like the value and ends in the index: a maximum is then an argmax."""
+    """Return an integer that sorts like the value and ends in the index.
+
+    The maximum of such integers then also says where it is.
+    """
     bits = np.float64(value).view(np.int64)
     return (bits ^ (bits >> 63 & 2**63 - 1)) >> INDEX_BITS << INDEX_BITS | index
 

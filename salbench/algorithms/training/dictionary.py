@@ -22,14 +22,14 @@ def train_on_fixated_patches(
 def train_on_random_patches(
     examples: Sequence[Example], rng: np.random.Generator, **settings: Any
 ) -> dict[str, np.ndarray]:
-    """The control: as many patches from each image, wherever they fall."""
+    """Train the control dictionary, on as many patches from each image but at random places."""
     return train(examples, rng, fixated=False, **settings)
 
 
 def train(
     examples: Sequence[Example], rng: np.random.Generator, *, fixated: bool = True, **settings: Any
 ) -> dict[str, np.ndarray]:
-    """The arrays of a dictionary's file: `atoms`, and the `recipe` that they were trained with.
+    """Train a dictionary, and return its file's arrays: the `atoms` and their `recipe`.
 
     `settings` are the parameters of `qian2013` that `DictionaryRecipe` lists, such as `size`,
     `colour_space` and `centring`.

@@ -46,7 +46,7 @@ def train_icl(examples: Sequence[Example], rng: np.random.Generator) -> dict[str
 
 
 def train_sun(examples: Sequence[Example], rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """Filters that sum to zero, each with the scale and shape of its responses' distribution."""
+    """Train filters that sum to zero, each with the scale and shape of its responses."""
     photos = [photo / max(photo.std(), 1 / 255) for photo in _photos(examples, 128)]
     patches, fresh = (sample_patches(photos, _quota(examples), rng, side=11) for _ in range(2))
     patches -= patches.mean(axis=1, keepdims=True)
@@ -59,7 +59,7 @@ def train_sun(examples: Sequence[Example], rng: np.random.Generator) -> dict[str
 def sample_patches(
     photos: Iterable[np.ndarray], each: int, rng: np.random.Generator, *, side: int
 ) -> np.ndarray:
-    """Flattened patches, `each` from every photo, at uniformly random places."""
+    """Return flattened patches, `each` from every photo, at uniformly random places."""
     patches = []
     for photo in photos:
         windows = sliding_window_view(photo, (side, side, 3))[:, :, 0]
@@ -69,7 +69,7 @@ def sample_patches(
 
 
 def independent_filters(patches: np.ndarray, rng: np.random.Generator, *, count: int) -> np.ndarray:
-    """(count, dimensions) float32 filters within the patches' strongest principal components."""
+    """Return (count, dimensions) float32 ICA filters within the strongest principal components."""
     centred = patches - patches.mean(axis=0, dtype=np.float64).astype(np.float32)
     dimensions = patches.shape[1]
     blocks = (block.astype(float) for block in np.array_split(centred, 16))
@@ -87,7 +87,7 @@ def independent_filters(patches: np.ndarray, rng: np.random.Generator, *, count:
 
 
 def fit_generalised_gaussians(responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's σ and θ in p(f) ∝ exp(−|f / σ|^θ), from its first two absolute moments."""
+    """Return each column's σ and θ in p(f) ∝ exp(−|f / σ|^θ), from two absolute moments."""
     first = np.abs(responses).mean(axis=0, dtype=np.float64) + 1e-9
     second = np.square(responses).mean(axis=0, dtype=np.float64) + 1e-18
     grid = np.geomspace(0.2, 4, 1000)
@@ -104,7 +104,7 @@ def _quota(examples: Sequence[Example]) -> int:
 
 
 def _photos(examples: Sequence[Example], longer_side: int) -> Iterator[np.ndarray]:
-    """The photos as float32 in [0, 1], none narrower than the widest filter."""
+    """Yield the photos as float32 in [0, 1], none narrower than the widest filter."""
     for example in examples:
         photo = example.photo()
         scale = longer_side / max(photo.shape[:2])

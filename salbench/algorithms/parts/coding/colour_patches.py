@@ -16,7 +16,7 @@ Centring = Literal["image", "patch", "none"]
 
 
 def working_image(image: np.ndarray, size: int) -> np.ndarray:
-    """The image in whole cells, with about `size` pixels on its longer side."""
+    """Resize an image to whole cells, with about `size` pixels on its longer side."""
     scale = size / max(image.shape[:2])
     shape = tuple(max(PATCH, CELL * round(side * scale / CELL)) for side in image.shape[:2])
     return resize(image, shape)
@@ -31,7 +31,7 @@ def cut_patches(
     centring: Centring,
     pixel_scale: float,
 ) -> np.ndarray:
-    """The patches with these top left corners, each as 192 numbers along the last axis."""
+    """Return the patches with these top left corners, each as 192 numbers along the last axis."""
     channels = lab(image) / 100 if colour_space == "lab" else image / np.float32(255)
     if centring == "image":
         channels -= np.float32(cv2.mean(channels)[:3])
@@ -44,7 +44,7 @@ def cut_patches(
 
 
 def as_pictures(atoms: np.ndarray, colour_space: ColourSpace) -> np.ndarray:
-    """Atoms as (n, 8, 8, 3) RGB in [0, 1], each at full contrast about mid-grey."""
+    """Return atoms as (n, 8, 8, 3) RGB in [0, 1], each at full contrast about mid-grey."""
     peaks = np.maximum(np.abs(atoms).max(axis=1, keepdims=True), 1e-6)
     swing = (0.5 * atoms / peaks).reshape(len(atoms), -1, 3)
     if colour_space == "lab":

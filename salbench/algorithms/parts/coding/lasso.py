@@ -24,7 +24,7 @@ LEAST_RHO = 1e-3  # that single precision can invert
 
 
 def lasso(signals: np.ndarray, atoms: np.ndarray, penalty: float) -> np.ndarray:
-    """For each row x of `signals`, the code a that minimises ½‖x − a·atoms‖² + penalty × ‖a‖₁."""
+    """Return, for each row x, the code a that minimises ½‖x − a·atoms‖² + penalty × ‖a‖₁."""
     correlations = signals @ atoms.T
     strength = float(np.abs(correlations).max(axis=1).mean()) / penalty
     if strength > DENSE:
@@ -51,7 +51,7 @@ def lasso(signals: np.ndarray, atoms: np.ndarray, penalty: float) -> np.ndarray:
 def _estimate(
     correlations: np.ndarray, atoms: np.ndarray, penalty: float, rho: float
 ) -> np.ndarray:
-    """A few rounds of over-relaxed ADMM (Boyd et al. 2011, section 6.4)."""
+    """Estimate the codes by a few rounds of over-relaxed ADMM (Boyd et al. 2011, section 6.4)."""
     # ρ(atoms·atomsᵀ + ρ)⁻¹, by way of the smaller inverse.
     scatter = atoms.T @ atoms + rho * np.eye(atoms.shape[1], dtype=np.float32)
     damping = np.eye(len(atoms), dtype=np.float32) - atoms @ cv2.invert(scatter)[1] @ atoms.T
@@ -73,7 +73,7 @@ def _shrink(
     duals: np.ndarray,
     wanted: np.ndarray,
 ) -> None:
-    """The rest of a round of ADMM, which updates the last three arrays."""
+    """Do the rest of a round of ADMM, which updates the last three arrays."""
     for i in range(codes.shape[0]):
         for j in range(codes.shape[1]):
             value = codes[i, j] + np.float32(RELAXATION) * (fitted[i, j] - codes[i, j])
@@ -173,7 +173,7 @@ def _largest_first(
 def _extend_factor(
     factor: np.ndarray, gram: np.ndarray, active: np.ndarray, start: int, stop: int
 ) -> None:
-    """Rows `start` to `stop` of the active atoms' Cholesky factor, with its diagonal inverted.
+    """Fill rows `start` to `stop` of the active atoms' Cholesky factor, its diagonal inverted.
 
     Rows are made four at a time, since each alone would wait for its own previous entry.
     """
@@ -224,7 +224,10 @@ def _find_residual(
 
 @inlined
 def _largest_magnitude(bits: np.ndarray) -> int:
-    """Floats' magnitudes sort as their bits do, and a search among integers is vectorised."""
+    """Return the index of the float with the largest magnitude, given the floats' bits.
+
+    Magnitudes sort as their bits do, and a search among integers is vectorised.
+    """
     best = 0
     for j in range(len(bits)):
         best = max(best, (bits[j] & 0x7FFFFFFF) << 32 | j)

@@ -9,7 +9,7 @@ CHUNK = 64
 
 
 def self_information(features: np.ndarray, n_bins: int, radii: np.ndarray) -> np.ndarray:
-    """−Σ ln p over (rows, columns, n) features, as one map for each of the rising `radii`.
+    """Return −Σ ln p over (rows, columns, n) features, one map for each of the rising `radii`.
 
     p is the share of the cells within the radius whose feature is in the same bin as this cell's.
     Windows are square, and stop at the border.
@@ -42,7 +42,10 @@ def self_information(features: np.ndarray, n_bins: int, radii: np.ndarray) -> np
 
 
 def quantise(features: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's bin, and each feature's bin for 0. Equal bins span a feature's values and 0."""
+    """Return each value's bin, and each feature's bin for 0.
+
+    A feature's bins are equally wide, and span all its values and 0.
+    """
     low = features.min(axis=(0, 1), initial=0)
     span = np.maximum(features.max(axis=(0, 1), initial=0) - low, 1e-6)
     scale = (n_bins - 1e-3) / span  # the largest value belongs to the last bin
@@ -60,8 +63,10 @@ def _window_lengths(side: int, radii: np.ndarray) -> np.ndarray:
 def _add_zero_bins(
     sums: np.ndarray, inside: np.ndarray, radii: np.ndarray, table: np.ndarray, counts: np.ndarray
 ) -> None:
-    """Add the log counts of the bins that hold 0. Many cells are there, so a summed-area table
-    counts them."""
+    """Add the log counts of the bins that hold 0.
+
+    Many cells are there, so a summed-area table counts them.
+    """
     rows, columns, n_features = inside.shape
     for y in range(rows):
         for x in range(columns):

@@ -12,7 +12,7 @@ MOST_ROUNDS = 100
 
 
 def sparse_part(matrix: np.ndarray, sparsity: float) -> np.ndarray:
-    """The S that minimises ‖matrix − S‖_* + sparsity·‖S‖₁. Fastest if the matrix is wide."""
+    """Return the S that minimises ‖matrix − S‖_* + sparsity·‖S‖₁. A wide matrix is fastest."""
     if not matrix.any():
         return matrix.copy()
     norm = np.sqrt(np.linalg.eigvalsh(matrix @ matrix.T)[-1])

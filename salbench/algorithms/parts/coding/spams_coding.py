@@ -13,7 +13,7 @@ BATCH_SIZE = 512
 
 
 def library() -> ModuleType:
-    """SPAMS, imported late because it is slow to import and some platforms have no wheel of it."""
+    """Import SPAMS and return it. This is done late, since it is slow and may be missing."""
     try:
         import spams
     except ImportError:
@@ -25,7 +25,7 @@ def library() -> ModuleType:
 
 
 def lasso(signals: np.ndarray, atoms: np.ndarray, penalty: float) -> np.ndarray:
-    """For each signal x, the code a that minimises ½‖x − a·atoms‖² + penalty × ‖a‖₁, by LARS."""
+    """Return each signal x's code a that minimises ½‖x − a·atoms‖² + penalty × ‖a‖₁, by LARS."""
     codes = library().lasso(_columns(signals), D=_columns(atoms), lambda1=penalty, numThreads=1)
     return codes.T.toarray().astype(np.float32)
 
@@ -50,5 +50,5 @@ def learn_dictionary(
 
 
 def _columns(rows: np.ndarray) -> np.ndarray:
-    """In single precision LARS can stop short of the minimum when atoms are alike."""
+    """Return rows as float64 columns. In float32, LARS can stop early if atoms are alike."""
     return rows.T.astype(np.float64, order="F")

@@ -13,7 +13,7 @@ Start = Literal["mixtures", "signals"]
 def initial_dictionary(
     signals: np.ndarray, n_atoms: int, rng: np.random.Generator, *, start: Start
 ) -> np.ndarray:
-    """Atoms of unit length: random mixtures of all the signals, or single ones as in SPAMS."""
+    """Return atoms of unit length: random mixtures of the signals, or single ones as in SPAMS."""
     if start == "mixtures":
         atoms = (rng.random((n_atoms, len(signals)), np.float32) - 0.5) @ signals
     else:
@@ -42,7 +42,7 @@ def _refit_atoms(
     code_products: np.ndarray,
     targets: np.ndarray,
 ) -> None:
-    """Algorithm 2 of Mairal et al. (JMLR 2010): least squares for one atom at a time."""
+    """Refit one atom at a time by least squares: algorithm 2 of Mairal et al. (JMLR 2010)."""
     n_atoms, length = atoms.shape
     for signal in range(len(signals)):
         for k in range(n_atoms):

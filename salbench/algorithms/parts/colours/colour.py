@@ -20,17 +20,17 @@ ROOTS_TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]])
 
 
 def grey(image: np.ndarray) -> np.ndarray:
-    """The luma of a uint8 RGB image, as float32 in [0, 1]."""
+    """Return the luma of a uint8 RGB image, as float32 in [0, 1]."""
     return image.astype(np.float32) @ (GREY_WEIGHTS / 255)
 
 
 def lab(rgb: np.ndarray, curve: Curve = "srgb") -> np.ndarray:
-    """Lab of RGB values in 0..255 along the last axis: float32 from uint8, otherwise float64."""
+    """Convert RGB in 0..255, along the last axis, to Lab: float32 from uint8, or else float64."""
     return np.stack(list(lab_planes(rgb, curve)), axis=-1)
 
 
 def lab_planes(rgb: np.ndarray, curve: Curve = "srgb") -> np.ndarray:
-    """`lab` with L, a and b along the first axis, which is faster to make and to use."""
+    """Convert as `lab` does, but put L, a and b along the first axis, which is faster."""
     if rgb.dtype == np.uint8:
         table = _linearise(np.arange(256.0), curve).astype(np.float32)
         linear = cv2.LUT(rgb.reshape(1, -1), table)

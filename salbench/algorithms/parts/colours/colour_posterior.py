@@ -12,7 +12,7 @@ SIGMAS = (5, 6, 6)  # of the histograms' smoothing, in bins of L, a and b
 def posterior(
     colours: np.ndarray, inside: np.ndarray, prior: np.ndarray, *, lightness_bins: bool
 ) -> np.ndarray:
-    """Each pixel's chance of being foreground, given its (3, H, W) Lab colour and its prior.
+    """Return each pixel's chance of being foreground, from its (3, H, W) Lab colour and prior.
 
     Each channel is binned over its own range; or, with `lightness_bins`, over the range of L on the
     pixel's side of the outline, as in the authors' program.
@@ -40,7 +40,7 @@ def posterior(
 def _find_bins(
     values: np.ndarray, side: np.ndarray, lows: np.ndarray, gains: np.ndarray, bins: np.ndarray
 ) -> None:
-    """Twice each pixel's bin, plus its side."""
+    """Fill `bins` with twice each pixel's bin, plus 1 if it lies inside."""
     low_outside, low_inside, gain_outside, gain_inside = lows[0], lows[1], gains[0], gains[1]
     for p in range(len(values)):
         low, gain = (low_inside, gain_inside) if side[p] else (low_outside, gain_outside)

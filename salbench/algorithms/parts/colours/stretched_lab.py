@@ -9,7 +9,7 @@ LEAST_SPAN = 0.01
 
 
 def stretched_lab(image: np.ndarray) -> np.ndarray:
-    """Lab without gamma, with each channel stretched to [0, 1] over the image."""
+    """Return Lab without gamma, with each channel stretched to [0, 1] over the image."""
     channels = lab_planes(image, "linear")
     for channel in channels:
         channel -= channel.min()

@@ -14,7 +14,7 @@ FLAT = 1e-6
 
 
 def canny(grey: np.ndarray) -> np.ndarray:
-    """Canny edges, with the high threshold at the 70th percentile of the gradient."""
+    """Return Canny edges, with the high threshold at the 70th percentile of the gradient."""
     reach = np.ceil(4 * CANNY_SIGMA)
     smooth = cv2.getGaussianKernel(int(2 * reach + 1), CANNY_SIGMA).ravel()
     slope = -np.gradient(smooth)
@@ -34,7 +34,10 @@ def canny(grey: np.ndarray) -> np.ndarray:
 
 
 def sobel(grey: np.ndarray) -> np.ndarray:
-    """Sobel edges: squared gradient over four times its mean, and greatest along its main axis."""
+    """Return Sobel edges.
+
+    There the squared gradient is over four times its mean, and is greatest along its main axis.
+    """
     dx, dy = _gradients(grey, np.array([-0.5, 0, 0.5]), np.array([0.25, 0.5, 0.25]))
     energy = dx * dx + dy * dy
     around = np.pad(energy, 1)
@@ -55,7 +58,7 @@ def _gradients(
 
 
 def _hysteresis(weak: np.ndarray, strong: np.ndarray) -> np.ndarray:
-    """The weak pixels that are 8-connected to a strong one."""
+    """Return the weak pixels that are 8-connected to a strong one."""
     count, chains = cv2.connectedComponents(weak.view(np.uint8))
     kept = np.zeros(count, bool)
     kept[chains.take(np.flatnonzero(strong))] = True
@@ -64,7 +67,7 @@ def _hysteresis(weak: np.ndarray, strong: np.ndarray) -> np.ndarray:
 
 @kernel()
 def _mark_ridges(dx: np.ndarray, dy: np.ndarray, magnitude: np.ndarray, ridges: np.ndarray) -> None:
-    """Interior pixels no weaker than the interpolated values on both sides along the gradient."""
+    """Mark the pixels that are no weaker than both their sides, along the gradient."""
     height, width = magnitude.shape
     for y in range(height - 2):
         above, row, below = magnitude[y], magnitude[y + 1], magnitude[y + 2]

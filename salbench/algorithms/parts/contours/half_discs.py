@@ -15,13 +15,13 @@ RUN = 512
 
 
 def chi_squared_gradient(labels: np.ndarray, radius: float) -> np.ndarray:
-    """½ Σ (g − h)² / (g + h), for the two halves' histograms g and h."""
+    """Return ½ Σ (g − h)² / (g + h), for the two halves' histograms g and h."""
     gradient, half = _gradient(labels, radius, np.empty((0, 0), np.float32))
     return gradient * np.float32(0.5 / half)
 
 
 def quadratic_gradient(labels: np.ndarray, radius: float, costs: np.ndarray) -> np.ndarray:
-    """Σ |gᵢ − hᵢ|·|gⱼ − hⱼ|·costs[i, j], for symmetric costs that are zero where i = j."""
+    """Return Σ |gᵢ − hᵢ|·|gⱼ − hⱼ|·costs[i, j]. The costs are symmetric, and 0 where i = j."""
     padded = np.zeros((OUTSIDE + 1,) * 2, np.float32)
     padded[: len(costs), : len(costs)] = costs
     gradient, half = _gradient(labels, radius, padded)
@@ -29,7 +29,7 @@ def quadratic_gradient(labels: np.ndarray, radius: float, costs: np.ndarray) -> 
 
 
 def _gradient(labels: np.ndarray, radius: float, costs: np.ndarray) -> tuple[np.ndarray, int]:
-    """A gradient of raw counts, and the number of pixels in half a disc."""
+    """Return a gradient of raw counts, and the number of pixels in half a disc."""
     height, width = labels.shape
     reach = int(radius)
     stride = width + reach
@@ -74,7 +74,7 @@ def _sweep(
     partial: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
-    """Each pair of labels' term of the quadratic form or, without costs, each label's of χ².
+    """Add to `gradient` the terms of the quadratic form or, without costs, those of χ².
 
     A disc holds few of the labels, so each pixel goes through its own, in rising order. A pixel
     that has none left goes on with OUTSIDE, which counts as nothing.

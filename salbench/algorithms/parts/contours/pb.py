@@ -38,7 +38,7 @@ THINNING_RADIUS = 2.5
 def boundary_probability(
     image: np.ndarray, textons: np.ndarray, *, max_side: int | None = None
 ) -> np.ndarray:
-    """Thin boundaries of a uint8 RGB image, as float32 in [0, 1] and zero off the boundaries.
+    """Return the thin boundaries of a uint8 RGB image, as float32 in [0, 1] and 0 elsewhere.
 
     The gradients are taken on a copy reduced to `max_side`. Thinning is always at full size, so
     that a boundary is one pixel wide.
@@ -50,7 +50,7 @@ def boundary_probability(
 
 
 def oriented_probabilities(image: np.ndarray, textons: np.ndarray) -> np.ndarray:
-    """(8, H, W): the probability of a boundary at each orientation."""
+    """Return the probability of a boundary at each orientation, as (8, H, W)."""
     radii = np.maximum(RADII * np.hypot(*image.shape[:2]), SMALLEST_RADIUS)
     gradients = [
         quadratic_gradient(channel, radius, BIN_COSTS)
@@ -66,7 +66,7 @@ def oriented_probabilities(image: np.ndarray, textons: np.ndarray) -> np.ndarray
 
 
 def quantised_lab(image: np.ndarray) -> np.ndarray:
-    """(3, H, W) uint8: the bins of L, a and b after a gamma of 2.5."""
+    """Return the bins of L, a and b after a gamma of 2.5, as (3, H, W) uint8."""
     linear = 255 * (np.arange(256) / 255) ** 2.5
     colours = lab_planes(linear.take(image), "linear")
     scaled = np.array([colours[0] / 100, (colours[1] + 73) / 168, (colours[2] + 73) / 168])
@@ -108,7 +108,7 @@ def _parabola_kernels(across: float, along: float) -> np.ndarray:
 
 
 def _rise_kernels(angle: float) -> np.ndarray:
-    """Two filters: how far a pixel is above its surroundings on either side of an edge."""
+    """Return two filters, which measure how far a pixel is above either side of an edge."""
     # The normal meets the ring of eight neighbours at (dv, du).
     normal = np.array([np.cos(angle), -np.sin(angle)])
     shares = (np.maximum(0, 1 - abs(np.arange(-1, 2) - d)) for d in normal / abs(normal).max())

@@ -20,7 +20,7 @@ EPSILON = 1e-6
 
 
 def phase_congruency(grey: np.ndarray) -> np.ndarray:
-    """Values in [0, 1], for a grey image in [0, 1]."""
+    """Return each pixel's edge strength in [0, 1], for a grey image in [0, 1]."""
     frequencies = spectrum(grey)
     riesz = _complex(np.sin(frequencies.angle), -np.cos(frequencies.angle))
     bands = [

@@ -32,7 +32,7 @@ def load_textons(source: learned.Learned) -> np.ndarray:
 
 @cache
 def filter_bank() -> tuple[np.ndarray, ...]:
-    """24 filters: an even and an odd one at each scale and orientation."""
+    """Return 24 filters: an even and an odd one at each scale and orientation."""
     return tuple(
         _oriented_filter(sigma, np.pi * turn / ORIENTATIONS, odd=odd)
         for sigma in SIGMAS
@@ -42,14 +42,14 @@ def filter_bank() -> tuple[np.ndarray, ...]:
 
 
 def filter_responses(grey: np.ndarray) -> np.ndarray:
-    """(24, H, W) of a float32 grey image."""
+    """Return the (24, H, W) responses of a float32 grey image to the filter bank."""
     return np.array(
         [cv2.filter2D(grey, -1, kernel, borderType=cv2.BORDER_REFLECT) for kernel in filter_bank()]
     )
 
 
 def texton_map(grey: np.ndarray, textons: np.ndarray) -> np.ndarray:
-    """The index of the texton nearest to each pixel's responses, as uint8."""
+    """Return the index of the texton nearest to each pixel's responses, as uint8."""
     responses = filter_responses(grey).reshape(-1, grey.size)
     half_squares, nearest = np.square(textons).sum(axis=1) / 2, np.empty(grey.size, np.uint8)
     for first in range(0, grey.size, BATCH):
@@ -60,7 +60,7 @@ def texton_map(grey: np.ndarray, textons: np.ndarray) -> np.ndarray:
 
 
 def _oriented_filter(sigma: float, angle: float, *, odd: bool) -> np.ndarray:
-    """A Gaussian along the filter, times a Gaussian's second derivative across it.
+    """Return a filter that is a Gaussian along it, and a Gaussian's second derivative across.
 
     An odd filter has the Hilbert transform of that derivative.
     """

@@ -20,20 +20,20 @@ class Spectrum:
     image_shape: tuple[int, ...]
 
     def filtered(self, response: np.ndarray) -> np.ndarray:
-        """The complex image after a filter with this frequency response."""
+        """Return the complex image after a filter with this frequency response."""
         height, width = self.image_shape
         whole = _transform(self.values * response, cv2.DFT_INVERSE)
         return whole[MARGIN : MARGIN + height, MARGIN : MARGIN + width]
 
     def filtered_sparsely(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Every other row and column of `filtered(first * second)`, in a quarter of the time."""
+        """Return every other row and column of `filtered(first * second)`, four times sooner."""
         folded = np.zeros((len(first) // 2, first.shape[1] // 2), np.complex64)
         _fold(self.values.view(np.float32), first, second, folded.view(np.float32))
         whole = _transform(folded, cv2.DFT_INVERSE)[MARGIN // 2 :, MARGIN // 2 :]
         return whole[: (self.image_shape[0] + 1) // 2, : (self.image_shape[1] + 1) // 2]
 
     def log_gabor(self, wavelength: float, spread: float) -> np.ndarray:
-        """Kovesi's radial filter, with σ/f = `spread`, faded out before the spectrum's corners."""
+        """Return Kovesi's radial filter with σ/f = `spread`, faded out before the corners."""
         exponent = np.square(self.log_radius + np.float32(np.log(wavelength)))
         exponent *= np.float32(-0.5 / np.log(spread) ** 2)
         return bounded_exp(exponent) * self._fade
@@ -44,6 +44,7 @@ class Spectrum:
 
 
 def spectrum(grey: np.ndarray) -> Spectrum:
+    """Return the Fourier transform of a grey image, without its mean and with mirrored margins."""
     height, width = (2 * cv2.getOptimalDFTSize((side + 1) // 2 + MARGIN) for side in grey.shape)
     after = height - grey.shape[0] - MARGIN, width - grey.shape[1] - MARGIN
     padded = np.pad(grey - grey.mean(), ((MARGIN, after[0]), (MARGIN, after[1])), mode="symmetric")
@@ -55,12 +56,12 @@ def spectrum(grey: np.ndarray) -> Spectrum:
 
 
 def bounded_exp(exponent: np.ndarray) -> np.ndarray:
-    """exp in place, with a floor that keeps later products clear of slow subnormal numbers."""
+    """Apply exp in place. A lower bound keeps later products clear of slow subnormal numbers."""
     return np.exp(exponent.clip(-20, 80, out=exponent), out=exponent)
 
 
 def _transform(values: np.ndarray, flags: int) -> np.ndarray:
-    """The DFT as complex64, in place. OpenCV's takes half the time of NumPy's or SciPy's."""
+    """Apply the DFT in place, as complex64. OpenCV's takes half the time of NumPy's or SciPy's."""
     values = values.astype(np.complex64, copy=False)
     pairs = values.view(np.float32).reshape(*values.shape, 2)
     cv2.dft(pairs, pairs, flags)

@@ -13,7 +13,7 @@ from salbench.compiling import kernel
 def domain_transform(
     values: np.ndarray, guide: np.ndarray, *, spatial_sigma: float, range_sigma: float, rounds: int
 ) -> np.ndarray:
-    """`values` and `guide` are (H, W)."""
+    """Smooth `values`, but not across the edges of `guide`. Both are (H, W)."""
     guide = guide.astype(np.float32)
     gaps = [
         1 + spatial_sigma / range_sigma * np.abs(np.diff(lines, axis=0))

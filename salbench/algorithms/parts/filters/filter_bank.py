@@ -15,7 +15,10 @@ BATCH = 32
 
 
 def correlate(image: np.ndarray, filters: np.ndarray) -> np.ndarray:
-    """(K, H − n + 1, W − n + 1) responses of an (H, W, C) image to (K, n, n, C) filters."""
+    """Return the responses of an (H, W, C) image to (K, n, n, C) filters.
+
+    They are (K, H − n + 1, W − n + 1).
+    """
     responses = np.empty((len(filters), *valid_shape(image, filters)), np.float32)
     for rows, batch, block in correlate_in_blocks(image, filters):
         responses[batch, rows] = block.transpose(1, 0, 2)
@@ -23,6 +26,7 @@ def correlate(image: np.ndarray, filters: np.ndarray) -> np.ndarray:
 
 
 def valid_shape(image: np.ndarray, filters: np.ndarray) -> tuple[int, int]:
+    """Return the height and width of the places where a filter lies wholly inside the image."""
     return image.shape[0] - filters.shape[1] + 1, image.shape[1] - filters.shape[2] + 1
 
 
@@ -51,7 +55,7 @@ def correlate_in_blocks(
 
 
 def _fourier_matrices(length: int) -> tuple[np.ndarray, np.ndarray]:
-    """A real signal to each frequency's cosine and sine part in turn, and back."""
+    """Return the matrices from a real signal to each frequency's cosine and sine, and back."""
     frequencies = np.arange(length // 2 + 1)
     angles = 2 * np.pi / length * np.outer(frequencies, np.arange(length))
     forward = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, length)
@@ -61,7 +65,7 @@ def _fourier_matrices(length: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _kernels(filters: np.ndarray, forward: np.ndarray) -> np.ndarray:
-    """Per frequency, the real matrix that multiplies by the filters' conjugate transforms."""
+    """Return each frequency's real matrix that multiplies by the filters' conjugate transforms."""
     count, size = filters.shape[:2]
     columns = filters.transpose(1, 0, 3, 2).reshape(size, -1).astype(np.float32)
     spectra = (forward[:, :size] @ columns).reshape(len(forward) // 2, 2, count, -1)

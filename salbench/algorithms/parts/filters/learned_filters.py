@@ -10,7 +10,7 @@ WIDEST = 32
 
 
 def load_filters(source: learned.Learned) -> np.ndarray:
-    """The (count, side, side, 3) array named `filters`."""
+    """Return the (count, side, side, 3) array named `filters`."""
     filters = learned.numbers(source, "filters")
     shape = filters.shape
     if len(shape) != 4 or not filters.size or shape[1] != shape[2] or shape[3] != 3:

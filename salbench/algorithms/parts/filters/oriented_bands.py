@@ -18,7 +18,10 @@ FLAT = 1e-5
 
 
 def steerable_means(frequencies: Spectrum, labels: np.ndarray) -> np.ndarray:
-    """(N, 12): a steerable pyramid's signed bands, finest first, in units of their deviation."""
+    """Return each region's means of a steerable pyramid's signed bands, as (N, 12).
+
+    The finest come first, and all are in units of their deviation.
+    """
     cosine, sine = np.cos(frequencies.angle), np.sin(frequencies.angle)
     # Each odd filter has a real response, so two of them share one complex transform.
     pairs = np.empty((STEERABLE_ORIENTATIONS // 2, *cosine.shape), np.complex64)
@@ -44,7 +47,10 @@ def steerable_means(frequencies: Spectrum, labels: np.ndarray) -> np.ndarray:
 
 
 def gabor_means(frequencies: Spectrum, labels: np.ndarray) -> np.ndarray:
-    """(N, 36): log-Gabor magnitudes, finest first, each over its maximum in the image."""
+    """Return each region's mean log-Gabor magnitudes, as (N, 36).
+
+    The finest come first, and each is divided by its maximum in the image.
+    """
     rings = [
         frequencies.log_gabor(SHORTEST_WAVELENGTH * 2**s, RADIAL_SPREAD) for s in range(SCALES)
     ]
@@ -61,7 +67,7 @@ def gabor_means(frequencies: Spectrum, labels: np.ndarray) -> np.ndarray:
 
 
 def _averaging(labels: np.ndarray) -> coo_array:
-    """The matrix that takes region means of a flattened image sampled at every other pixel."""
+    """Return the matrix that takes region means of a flat image sampled at every other pixel."""
     rows, columns = (np.arange(side, dtype=np.int32) // 2 for side in labels.shape)
     cells = rows[:, None] * (columns[-1] + 1) + columns
     return coo_array((paint(labels, 1 / areas(labels)).ravel(), (labels.ravel(), cells.ravel())))

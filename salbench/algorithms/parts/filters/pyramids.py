@@ -14,7 +14,7 @@ ROUNDING = 1e-5
 
 
 def pyramid(image: np.ndarray, depth: int) -> dict[int, np.ndarray]:
-    """R, G, B and their maximum, in [0, 1], after each of 1 to `depth` halvings."""
+    """Return R, G, B and their maximum, in [0, 1], after each of 1 to `depth` halvings."""
     red, green, blue = cv2.split(image)
     level = cv2.merge([red, green, blue, cv2.max(cv2.max(red, green), blue)])
     levels = {1: _halve(level) / np.float32(255)}
@@ -24,14 +24,14 @@ def pyramid(image: np.ndarray, depth: int) -> dict[int, np.ndarray]:
 
 
 def orientations(intensity: np.ndarray) -> np.ndarray:
-    """(h, w, 4) Gabor energy at 0°, 45°, 90° and 135°, faded towards the border."""
+    """Return the (h, w, 4) Gabor energy at 0°, 45°, 90° and 135°, faded towards the border."""
     padded = cv2.copyMakeBorder(intensity, *[GABOR_RADIUS] * 4, cv2.BORDER_REPLICATE)
     even, odd = np.split(np.abs(correlate(padded[..., None], _GABORS)), 2)
     return cv2.merge(list((even + odd) * ramp(intensity.shape, GABOR_RADIUS)))
 
 
 def ramp(shape: tuple[int, ...], width: int) -> np.ndarray:
-    """Weights that rise linearly to 1 over the outer `width` rows and columns."""
+    """Return weights that rise linearly to 1 over the outer `width` rows and columns."""
     width = min(width, min(shape) // 2)
     rows, columns = (np.arange(1, side + 1, dtype=np.float32) for side in shape)
     rows, columns = (np.minimum(np.minimum(a, a[::-1]) / (width + 1), 1) for a in (rows, columns))

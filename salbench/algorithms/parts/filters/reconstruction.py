@@ -42,6 +42,7 @@ def open_by_reconstruction(values: np.ndarray, side: int) -> np.ndarray:
 
 @kernel()
 def _sweep(marker: np.ndarray, mask: np.ndarray, offered: np.ndarray) -> None:
+    """Raise each row of `marker` to the row above it, as far as `mask` allows."""
     height, width = marker.shape
     # Going through a buffer shows the compiler that rows do not overlap, so that it vectorises.
     for y in range(1, height - 1):
@@ -61,6 +62,7 @@ def _spread(
     ring: np.ndarray,
     tail: int,
 ) -> None:
+    """Raise the neighbours of the pixels in the queue `ring`, until the queue is empty."""
     head = 0
     while head != tail:
         pixel = ring[head]

@@ -49,7 +49,7 @@ def bicubic_by(array: np.ndarray, factor: float) -> np.ndarray:
 
 
 def thumbnails(image: np.ndarray, sides: Iterable[int]) -> Iterator[np.ndarray]:
-    """Square copies of a uint8 image: exactly those of Pillow 13's bilinear filter, but sooner."""
+    """Yield square copies of a uint8 image, exactly as Pillow 13's bilinear filter but faster."""
     columns, (height, width) = cv2.transpose(image), image.shape[:2]
     for side in sides:
         # Each pass rounds, so their order shows. Pillow starts a tall image with its rows.

@@ -5,7 +5,7 @@ import numpy as np
 
 
 def residual_energy(channels: np.ndarray) -> np.ndarray:
-    """The squared image that is left once the log spectrum's local mean is taken out.
+    """Return the squared image that is left once the log spectrum's local mean is taken out.
 
     `channels` is (H, W), or a stack of such.
     """

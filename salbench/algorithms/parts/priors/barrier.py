@@ -13,7 +13,7 @@ UNREACHED = 256
 
 
 def barrier_distance(channel: np.ndarray, *, passes: int = 3) -> np.ndarray:
-    """An upper bound on each pixel's least barrier, which more passes bring closer."""
+    """Return an upper bound on each pixel's least barrier, which more passes bring closer."""
     values = channel.astype(np.int16)
     distance = np.zeros_like(values)
     distance[1:-1, 1:-1] = UNREACHED

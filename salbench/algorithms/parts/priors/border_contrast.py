@@ -14,7 +14,7 @@ BACKGROUND_LEVEL = 0.05
 
 
 def chi_squared(histograms: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """½ Σ (p − q)²/(p + q) from each histogram to each of the others, all scaled to sum 1."""
+    """Return ½ Σ (p − q)²/(p + q) from each histogram to each of the others, scaled to sum 1."""
     p, q = (
         (h / (h.sum(axis=1, keepdims=True) + TINY)).astype(np.float32) for h in (histograms, others)
     )
@@ -24,12 +24,12 @@ def chi_squared(histograms: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def combined(distances: list[np.ndarray]) -> np.ndarray:
-    """The sum of distance matrices, each scaled to a maximum of 1."""
+    """Return the sum of distance matrices, each scaled to a maximum of 1."""
     return np.sum([kind / (kind.max() or 1) for kind in distances], axis=0)
 
 
 def centre_offsets(labels: np.ndarray) -> np.ndarray:
-    """(N, 2): each region's mean squared offset from the image's centre, down and across."""
+    """Return each region's mean squared offset from the centre, down and across, as (N, 2)."""
     height, width = labels.shape
     starts, lengths, owners = runs(labels)
     rows, columns = np.divmod(starts, width)
@@ -40,7 +40,7 @@ def centre_offsets(labels: np.ndarray) -> np.ndarray:
 
 
 def border_contrast(labels: np.ndarray, distances: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Each region's saliency, from its combined distances to the border's regions and a prior map.
+    """Return each region's saliency, from its distances to the border's regions and a prior.
 
     Past a distance of 1 the logarithm is complex, and the authors' programs take its modulus.
     """
@@ -53,7 +53,7 @@ def border_contrast(labels: np.ndarray, distances: np.ndarray, prior: np.ndarray
 def samples(
     saliency: np.ndarray, labels: np.ndarray, on_border: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The regions that are surely foreground, and those that are surely background."""
+    """Return the regions that are surely foreground, and those that are surely background."""
     values = means(labels, saliency)
     foreground = values >= FOREGROUND_OVER_MEAN * saliency.mean()
     foreground[values.argmax()] = True

@@ -12,7 +12,10 @@ MARGIN = 26  # corners this near the border are discarded
 
 
 def corner_hull(image: np.ndarray) -> np.ndarray:
-    """A boolean mask. With under three corners, it takes in the middle half of each side."""
+    """Return the hull as a boolean mask.
+
+    If there are under three corners, it also takes in the middle half of each side.
+    """
     height, width = image.shape[:2]
     points = strongest_peaks(harris(boost_colours(image)), CORNERS)
     points = points[
@@ -36,6 +39,7 @@ def boost_colours(image: np.ndarray) -> np.ndarray:
 
 
 def harris(colours: np.ndarray) -> np.ndarray:
+    """Return the Harris corner response, summed over the colour channels."""
     dx, dy = _derivatives(colours, 1.5)
     window = cv2.getGaussianKernel(31, 5)
     xx, xy, yy = (
@@ -46,7 +50,7 @@ def harris(colours: np.ndarray) -> np.ndarray:
 
 
 def strongest_peaks(response: np.ndarray, count: int) -> np.ndarray:
-    """The (x, y) of the highest positive 5 × 5 local maxima."""
+    """Return the (x, y) of the highest positive 5 × 5 local maxima."""
     is_peak = response == cv2.dilate(response, np.ones((5, 5), np.uint8))
     is_peak &= response > max(response.max(), 1) * 1e-9  # flat areas are full of faint ripples
     return np.argwhere(is_peak)[np.argsort(-response[is_peak], kind="stable")[:count], ::-1]

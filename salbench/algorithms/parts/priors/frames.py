@@ -17,7 +17,7 @@ RIM_GREY_RANGE = 0.3
 
 
 def inside_canny_frame(image: np.ndarray, *, reach: int = 30) -> Box:
-    """Yang et al. (2013): straight Canny edges near at least two sides."""
+    """Find a frame by straight Canny edges near at least two sides (Yang et al. 2013)."""
     depths = line_depths(canny(grey(image)), reach)
     if np.count_nonzero(depths) < 2:
         return inset(image.shape, 0)
@@ -25,13 +25,16 @@ def inside_canny_frame(image: np.ndarray, *, reach: int = 30) -> Box:
 
 
 def inside_sobel_frame(image: np.ndarray, *, reach: int = 30) -> Box:
-    """Zhu et al. (2014): a straight Sobel edge near any side."""
+    """Find a frame by a straight Sobel edge near any side (Zhu et al. 2014)."""
     depths = line_depths(sobel(grey(image)), reach)
     return inset(image.shape, np.where(depths > 0, depths, depths.max()))
 
 
 def inside_plain_rim(image: np.ndarray, *, thinnest: int = 1) -> Box:
-    """Tong et al. (2014): the innermost nearly uniform ring. Plain backgrounds have one too."""
+    """Find a frame by the innermost nearly uniform ring (Tong et al. 2014).
+
+    A plain background has such a ring too.
+    """
     luma = grey(image)
     for depth in range(min(RIM_DEPTH, min(luma.shape) // 4), thinnest - 1, -1):
         if np.ptp(outermost(luma[inset(luma.shape, depth - 1)])) < RIM_GREY_RANGE:
@@ -40,7 +43,7 @@ def inside_plain_rim(image: np.ndarray, *, thinnest: int = 1) -> Box:
 
 
 def line_depths(edges: np.ndarray, reach: int) -> np.ndarray:
-    """For the top, bottom, left and right: the deepest line of edges, counted from 1, or 0.
+    """Return the deepest line of edges at the top, bottom, left and right: from 1, or else 0.
 
     The search stops a third of the way in, so that cropping always leaves an image.
     """
@@ -52,18 +55,18 @@ def line_depths(edges: np.ndarray, reach: int) -> np.ndarray:
 
 
 def inset(shape: tuple[int, ...], depths: int | np.ndarray) -> Box:
-    """The box left by removing lines from the top, bottom, left and right."""
+    """Return the box left by removing lines from the top, bottom, left and right."""
     top, bottom, left, right = np.broadcast_to(depths, 4).tolist()
     return slice(top, shape[0] - bottom), slice(left, shape[1] - right)
 
 
 def outermost(array: np.ndarray) -> np.ndarray:
-    """The values of the outermost ring of pixels."""
+    """Return the values of the outermost ring of pixels."""
     return np.concatenate([array[0], array[-1], array[1:-1, 0], array[1:-1, -1]])
 
 
 def uncrop(saliency: np.ndarray, box: Box, shape: tuple[int, ...]) -> np.ndarray:
-    """The map of `image[box]` at the image's size, with zeros on the frame."""
+    """Return the map of `image[box]` at the image's size, with zeros on the frame."""
     whole = np.zeros(shape[:2], np.float32)
     whole[box] = saliency
     return whole

@@ -22,12 +22,12 @@ class BoundaryGraph:
     spatial_distances: np.ndarray  # with each side of the image as 1
 
     def typical_gap(self, links: np.ndarray) -> float:
-        """The mean colour distance from a node to the most similar one linked to it."""
+        """Return the mean colour distance from a node to the most similar one linked to it."""
         gaps = np.where(links, self.colour_distances, np.inf).min(axis=1)
         return float(gaps.mean()) if links.any() else 0
 
     def paths(self) -> tuple[np.ndarray, np.ndarray]:
-        """Links and costs for geodesics. Small costs are zeroed, or texture would add up."""
+        """Return links and costs for geodesics. Small costs become 0, or texture would add up."""
         costs = np.maximum(self.colour_distances - self.typical_gap(self.near), 0)
         return self.adjacent | graphs.clique(self.on_border), costs
 

@@ -11,13 +11,13 @@ from salbench.compiling import aligned_zeros, kernel
 
 
 def adjacency(labels: np.ndarray, *, diagonal: bool = True) -> np.ndarray:
-    """Links between regions that touch; at a corner too, if `diagonal`."""
+    """Return links between the regions that touch. With `diagonal`, a corner is enough."""
     ordered = precedes(labels, diagonal=diagonal)
     return ordered | ordered.T
 
 
 def precedes(labels: np.ndarray, *, diagonal: bool) -> np.ndarray:
-    """True at (i, j) if a pixel of i touches one of j that comes later in raster order."""
+    """Return True at (i, j) if a pixel of i touches one of j that comes later in raster order."""
     ordered = np.zeros((labels.max() + 1,) * 2, bool)
     ordered[labels[:-1, -1], labels[1:, -1]] = True
     _contacts(labels, diagonal, ordered)
@@ -26,7 +26,7 @@ def precedes(labels: np.ndarray, *, diagonal: bool) -> np.ndarray:
 
 
 def within_hops(links: np.ndarray, hops: int = 2) -> np.ndarray:
-    """Links between the nodes that a path of at most `hops` links joins."""
+    """Return links between the nodes that a path of at most `hops` links joins."""
     # Each node takes the union of its neighbours' rows and its own, packed 64 nodes to a word.
     count = len(links)
     padded = np.zeros((count, count + -count % 64), bool)
@@ -42,7 +42,7 @@ def within_hops(links: np.ndarray, hops: int = 2) -> np.ndarray:
 
 
 def components(links: np.ndarray) -> np.ndarray:
-    """Each node's connected component, numbered in the order of their first nodes."""
+    """Return each node's connected component, numbered in the order of their first nodes."""
     firsts = np.arange(len(links))
     while ((onward := np.where(links, firsts, len(links)).min(axis=1)) < firsts).any():
         firsts = firsts.take(np.minimum(firsts, onward))
@@ -50,7 +50,7 @@ def components(links: np.ndarray) -> np.ndarray:
 
 
 def sides(labels: np.ndarray, *, depth: int = 1) -> np.ndarray:
-    """(4, N): the regions with a pixel in the top, bottom, left and right `depth` lines."""
+    """Return the regions with a pixel in the top, bottom, left and right `depth` lines: (4, N)."""
     members = np.zeros((4, labels.max() + 1), bool)
     strips = labels[:depth], labels[-depth:], labels[:, :depth], labels[:, -depth:]
     for side, strip in zip(members, strips, strict=True):
@@ -59,24 +59,24 @@ def sides(labels: np.ndarray, *, depth: int = 1) -> np.ndarray:
 
 
 def border(labels: np.ndarray, *, depth: int = 1) -> np.ndarray:
-    """The regions with a pixel in the outer `depth` lines."""
+    """Return the regions with a pixel in the outer `depth` lines."""
     return np.logical_or.reduce(sides(labels, depth=depth))
 
 
 def clique(members: np.ndarray) -> np.ndarray:
-    """Links between all the members of a set."""
+    """Return links between all the members of a set."""
     links = np.outer(members, members)
     np.fill_diagonal(links, False)
     return links
 
 
 def closed_loop(adjacent: np.ndarray, on_border: np.ndarray) -> np.ndarray:
-    """The graph of Yang et al. (2013): join the border's nodes, then link all within two hops."""
+    """Join the border's nodes, and then link all nodes within two hops (Yang et al. 2013)."""
     return within_hops(adjacent | clique(on_border))
 
 
 def affinities(links: np.ndarray, distances: np.ndarray, *, sharpness: float = 10) -> np.ndarray:
-    """exp(−sharpness·d) on the links, with d stretched to [0, 1] over them, and 0 elsewhere."""
+    """Return exp(−sharpness·d) on the links, and 0 elsewhere. d is stretched to [0, 1] first."""
     weights = np.zeros(links.shape)
     if links.any():
         weights[links] = np.exp(-sharpness * unit(distances[links]))
@@ -84,18 +84,18 @@ def affinities(links: np.ndarray, distances: np.ndarray, *, sharpness: float = 1
 
 
 def laplacian(weights: np.ndarray, *, damping: float = 1) -> np.ndarray:
-    """D − damping·W, where D holds the row sums of W."""
+    """Return D − damping·W, where D holds the row sums of W."""
     return np.diag(weights.sum(axis=1)) - damping * weights
 
 
 def pairwise_distances(points: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
-    """Euclidean distances from each row of `points` to each row of `others`, or of itself."""
+    """Return the Euclidean distance from each row of `points` to each of `others`, or its own."""
     squares = squared_distances(points, others)
     return np.sqrt(squares, out=squares)
 
 
 def squared_distances(points: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
-    """The squares of `pairwise_distances`."""
+    """Return the squares of `pairwise_distances`."""
     others = points if others is None else others
     squares = np.zeros((len(points), len(others)))
     _add_squares(np.array(points, float, order="C"), np.array(others.T, float, order="C"), squares)
@@ -103,7 +103,9 @@ def squared_distances(points: np.ndarray, others: np.ndarray | None = None) -> n
 
 
 def geodesic_from(links: np.ndarray, costs: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Shortest distances from a virtual node whose edge to node i costs start[i] (inf for none).
+    """Return shortest distances from a virtual node, whose edge to node i costs start[i].
+
+    A cost of inf stands for no edge.
 
     Here and in `geodesic_between`, a link of cost zero is a link like any other.
     """
@@ -115,7 +117,7 @@ def geodesic_from(links: np.ndarray, costs: np.ndarray, start: np.ndarray) -> np
 
 
 def geodesic_between(links: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """Shortest distances between all pairs of nodes, as float32."""
+    """Return shortest distances between all pairs of nodes, as float32."""
     lengths = np.where(links, costs, np.inf).astype(np.float32)
     np.fill_diagonal(lengths, 0)
     # Padding each row to whole cache lines keeps the inner loop in vector code.

@@ -14,7 +14,7 @@ CONFIDENCE = 0.9
 
 
 def mine_rules(samples: np.ndarray, positive: np.ndarray, support: int) -> np.ndarray:
-    """The sets of items that at least `support` samples hold, 90 % of them positive."""
+    """Return the sets of items that at least `support` samples hold, 90 % of them positive."""
     least_hits = math.ceil(CONFIDENCE * support)
     items, hits = np.unique(_items(samples[positive]), return_counts=True)
     items = items[hits >= least_hits]
@@ -28,7 +28,7 @@ def mine_rules(samples: np.ndarray, positive: np.ndarray, support: int) -> np.nd
 
 
 def matches(samples: np.ndarray, rules: np.ndarray) -> np.ndarray:
-    """Which samples hold every item of some rule."""
+    """Return which samples hold every item of some rule."""
     items = np.unique(_items(samples))
     index = np.full(samples.shape[1] * 256, len(items))
     index[items] = np.arange(len(items))
@@ -39,7 +39,9 @@ def matches(samples: np.ndarray, rules: np.ndarray) -> np.ndarray:
 
 
 def _frequent_sets(bits: np.ndarray, least: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each length of rule, the (length, n) sets that `least` samples hold, and how many do.
+    """Yield, for each length of rule, the (length, n) sets that `least` samples hold.
+
+    The number of samples that hold each set comes with them.
 
     A longer set is the union of two that differ only in their last item (Agrawal's Apriori).
     """
@@ -60,13 +62,13 @@ def _frequent_sets(bits: np.ndarray, least: int) -> Iterator[tuple[np.ndarray, n
 
 
 def _items(samples: np.ndarray) -> np.ndarray:
-    """The items of all the samples together."""
+    """Return the items of all the samples together."""
     places = np.flatnonzero(samples > 0)
     return places % samples.shape[1] * 256 + samples.take(places)
 
 
 def _bits(samples: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """For each item, a column of 64-bit integers with a bit for each sample that holds it."""
+    """Return a column of 64-bit integers for each item, with a bit for each sample that has it."""
     words, counts = np.divmod(items, 256)
     holds = np.zeros((len(items), len(samples) + -len(samples) % 64), bool)
     holds[:, : len(samples)] = samples.T[words] == counts.astype(np.uint8)[:, None]
@@ -74,7 +76,7 @@ def _bits(samples: np.ndarray, items: np.ndarray) -> np.ndarray:
 
 
 def _common(bits: np.ndarray, sets: np.ndarray) -> np.ndarray:
-    """The bits that the columns of each set share."""
+    """Return the bits that the columns of each set share."""
     common = bits.take(sets[0], axis=1)
     for members in sets[1:]:
         common &= bits.take(members, axis=1)

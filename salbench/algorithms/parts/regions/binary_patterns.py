@@ -15,7 +15,7 @@ CORNER, BESIDE = 0.5, 0.5**0.5 - 0.5
 
 
 def uniform_patterns(image: np.ndarray) -> np.ndarray:
-    """For each pixel of an RGB image: one of the 58 uniform patterns, or 58 for any other."""
+    """Return each pixel's pattern in an RGB image: 0 to 57 if it is uniform, and otherwise 58."""
     luma = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)
     height, width = luma.shape
     padded = np.pad(luma, 1)

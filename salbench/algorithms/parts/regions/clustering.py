@@ -8,7 +8,7 @@ ROUNDS = 100
 
 
 def k_means(points: np.ndarray, starts: np.ndarray, *, tolerance: float = 0) -> np.ndarray:
-    """Each point's cluster, once no centre moves by more than `tolerance`.
+    """Return each point's cluster, once no centre moves by more than `tolerance`.
 
     A cluster that falls empty takes the most distant point of the largest one.
     """

@@ -25,7 +25,7 @@ class PixelGraph:
 
 
 def pixel_graph(image: np.ndarray, *, merges: int = 0) -> PixelGraph:
-    """The 4-connected grid, on which separating two pixels costs 300/(1 + their RGB distance).
+    """Return the 4-connected grid, on which parting two pixels costs 300/(1 + RGB distance).
 
     Each of the `merges` joins every node to its most strongly tied neighbour, from which a cut
     seldom parts it. That leaves about a quarter of the nodes.
@@ -44,12 +44,12 @@ def pixel_graph(image: np.ndarray, *, merges: int = 0) -> PixelGraph:
 
 
 def minimum_cut(graph: PixelGraph, probability: np.ndarray) -> np.ndarray:
-    """The cheapest mask, where a pixel costs 1 − p inside it and p outside."""
+    """Return the cheapest mask, where a pixel costs 1 − p inside it and p outside."""
     return best_set(graph.network, sums(graph.nodes, 2 * probability - 1)).take(graph.nodes)
 
 
 def sharpen(graph: PixelGraph, saliency: np.ndarray) -> np.ndarray:
-    """The map, slightly dilated, averaged with its cut."""
+    """Dilate a map slightly, and average it with its minimum cut."""
     blurred = cv2.GaussianBlur(saliency, (5, 5), np.sqrt(5), borderType=cv2.BORDER_REFLECT)
     probability = unit(np.maximum(saliency, blurred))
     if probability.mean() > MOST_SALIENCY:
@@ -61,7 +61,7 @@ def sharpen(graph: PixelGraph, saliency: np.ndarray) -> np.ndarray:
 def _merged(
     count: int, first: np.ndarray, second: np.ndarray, capacities: np.ndarray
 ) -> tuple[np.ndarray, int, Edges]:
-    """Each node's group, the number of groups, and the edges between them."""
+    """Merge nodes, and return each one's group, the number of groups, and the groups' edges."""
     strongest, groups = np.zeros(count, np.int64), np.arange(count, dtype=np.int32)
     _group(first, second, capacities.view(np.int32), strongest, groups)
     while not np.array_equal(onward := groups.take(groups), groups):
@@ -101,7 +101,7 @@ def _add_parallel_edges(
     latest: np.ndarray,
     earlier: np.ndarray,
 ) -> int:
-    """Leave one edge for each pair of nodes, at the front. Returns how many those are."""
+    """Leave one edge for each pair of nodes, at the front, and return how many those are."""
     count = 0
     for edge in range(len(first)):
         low, high = min(first[edge], second[edge]), max(first[edge], second[edge])

@@ -23,7 +23,7 @@ def regions_around(
     rounds: int,
     fragment: int,
 ) -> np.ndarray:
-    """Connected regions from rounds of local k-means, started at (L, a, b, row, column) centres.
+    """Return connected regions from local k-means, started at (L, a, b, row, column) centres.
 
     `colours` is (3, H, W) float32. A centre competes for the pixels within `reach`. Pieces of at
     most `fragment` pixels are merged.
@@ -55,7 +55,7 @@ def regions_around(
 
 
 def _pieces(rows: np.ndarray) -> np.ndarray:
-    """A view in which a strip's piece of a row is one item, and so is copied in one move."""
+    """Return a view in which a strip's piece of a row is one item, and so is copied at once."""
     return rows.view(f"V{STRIP * rows.itemsize}")
 
 
@@ -84,7 +84,7 @@ def _claim(
     costs: np.ndarray,
     claims: np.ndarray,
 ) -> None:
-    """Each centre takes the pixels of its window to which it is the nearest so far."""
+    """Let each centre take the pixels of its window to which it is the nearest so far."""
     for k in range(len(centres)):
         lightness, a, b = centres[k, 0], centres[k, 1], centres[k, 2]
         row, column = centres[k, 3], centres[k, 4]
@@ -145,7 +145,7 @@ def _transfer(
 
 @kernel()
 def _find_runs(flat: np.ndarray, width: int, bounds: np.ndarray, run_at: np.ndarray) -> int:
-    """Fill in where each run starts and the run of each pixel. Returns the number of runs."""
+    """Fill in where each run starts and the run of each pixel, and return the number of runs."""
     count = 0
     for start in range(0, len(flat), width):
         previous = -1

@@ -18,7 +18,7 @@ SETTLED = 0.05
 def mean_shift(
     image: np.ndarray, *, radius: int, colour_radius: float, smallest: int
 ) -> np.ndarray:
-    """A label image. The two radii are the bandwidths in pixels and in Lab."""
+    """Segment an image, and return its label image. The radii are bandwidths in pixels and Lab."""
     colours = lab_planes(image)
     down, across = (-(-side // radius) for side in image.shape[:2])
     modes, support = np.empty((down * across, 5), np.float32), np.zeros(down * across, np.float32)
@@ -46,7 +46,7 @@ def _seek_modes(
     modes: np.ndarray,
     support: np.ndarray,
 ) -> None:
-    """The (L, a, b, row, column) at which each seed comes to rest, and the pixels in its window."""
+    """Find the (L, a, b, row, column) where each seed comes to rest, and count its pixels."""
     _, height, width = planes.shape
     limit, zero, one = colour_radius * colour_radius, np.float32(0), np.float32(1)
     for seed in range(len(modes)):

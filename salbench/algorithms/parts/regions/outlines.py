@@ -4,7 +4,7 @@ import numpy as np
 
 
 def outlines(labels: np.ndarray) -> np.ndarray:
-    """The pixels with a 4-neighbour in another region. The image's own border is no outline."""
+    """Return the pixels with a 4-neighbour in another region. The image's border is no outline."""
     on_outline = np.zeros(labels.shape, bool)
     for first, second in (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]):
         differs = labels[first] != labels[second]
@@ -14,7 +14,7 @@ def outlines(labels: np.ndarray) -> np.ndarray:
 
 
 def outline_means(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The mean of a map along each region's outline, or 0 if it has none."""
+    """Return the mean of a map along each region's outline, or 0 if it has none."""
     count = labels.max() + 1
     on_outline = np.flatnonzero(outlines(labels))
     owners = labels.take(on_outline)

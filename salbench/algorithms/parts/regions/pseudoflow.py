@@ -25,7 +25,7 @@ class Network(NamedTuple):
 
 
 def network(count: int, first: np.ndarray, second: np.ndarray, capacities: np.ndarray) -> Network:
-    """Of `count` nodes, and undirected edges between `first` and `second`."""
+    """Return the network of `count` nodes with undirected edges between `first` and `second`."""
     degrees = np.bincount(first, minlength=count) + np.bincount(second, minlength=count)
     starts = np.append(0, degrees.cumsum()).astype(np.uint32)
     heads, reverses = np.empty((2, starts[-1]), np.uint32)
@@ -35,7 +35,7 @@ def network(count: int, first: np.ndarray, second: np.ndarray, capacities: np.nd
 
 
 def best_set(graph: Network, gains: np.ndarray) -> np.ndarray:
-    """The nodes whose gains most exceed the capacity of the edges that leave them."""
+    """Return the nodes whose gains most exceed the capacity of the edges that leave them."""
     count = len(gains)
     labels = (gains > 0).astype(np.uint32)
     population = np.bincount(labels, minlength=count + 3)
@@ -85,7 +85,10 @@ def _flow(
     population: np.ndarray,
     links: np.ndarray,
 ) -> None:
-    """`population` counts the nodes of each label, and `room` is what each arc can still take."""
+    """Push the excesses until the cut is found. The nodes inside it then have the label NONE.
+
+    `population` counts the nodes of each label, and `room` is what each arc can still take.
+    """
     parents, upward, following, fronts = links[0], links[1], links[2], links[3]
     one, none = np.uint32(1), np.uint32(NONE)
     for index in range(len(labels)):

@@ -12,6 +12,7 @@ BATCH = 256
 
 
 def regions(image: np.ndarray, *, k: float, min_size: int) -> np.ndarray:
+    """Segment an image in Lab, and return its label image."""
     # Regions shift with Lab's last digits, so this is the interpolated Lab of the authors' OpenCV.
     colours = cv2.cvtColor(image * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
     return felzenszwalb(colours, sigma=0.5, k=k, min_size=min_size)
@@ -20,7 +21,7 @@ def regions(image: np.ndarray, *, k: float, min_size: int) -> np.ndarray:
 def contrast(
     labels: np.ndarray, counts: np.ndarray, distances: np.ndarray, *, spread: float
 ) -> np.ndarray:
-    """Each region's colour distance to the pixels of the others, weighted by exp(−d²/spread).
+    """Return each region's colour distance to the others' pixels, weighted by exp(−d²/spread).
 
     `counts` has each region's pixels of each palette colour, and `distances` is between those.
     """

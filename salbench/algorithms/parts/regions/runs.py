@@ -6,7 +6,7 @@ import numpy as np
 
 
 class Runs(NamedTuple):
-    """In raster order. No run passes the end of a row."""
+    """The runs of a label image, in raster order. No run passes the end of a row."""
 
     starts: np.ndarray  # in the flattened image
     lengths: np.ndarray

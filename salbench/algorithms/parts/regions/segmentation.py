@@ -19,7 +19,7 @@ BLOCK = 128  # edges screened at a time
 
 
 def felzenszwalb(image: np.ndarray, *, sigma: float, k: float, min_size: int) -> np.ndarray:
-    """(H, W) int32 labels from 0, in raster order, of an (H, W, 3) image of any type.
+    """Segment an (H, W, 3) image of any type into (H, W) int32 labels, from 0 in raster order.
 
     `k` is in the units of the image's values: a larger one gives larger regions.
     """
@@ -27,7 +27,7 @@ def felzenszwalb(image: np.ndarray, *, sigma: float, k: float, min_size: int) ->
 
 
 def sorted_edges(image: np.ndarray, *, sigma: float) -> np.ndarray:
-    """The 8-connected graph of the smoothed image, which serves any `k` and `min_size`."""
+    """Return the 8-connected edges of the smoothed image, the lightest first."""
     smooth = np.ascontiguousarray(image, np.float32)
     if sigma:
         taps = 2 * math.ceil(4 * sigma) + 1
@@ -40,6 +40,7 @@ def sorted_edges(image: np.ndarray, *, sigma: float) -> np.ndarray:
 
 
 def segment(edges: np.ndarray, shape: tuple[int, ...], *, k: float, min_size: int) -> np.ndarray:
+    """Merge pixels along the sorted edges, and return the label image."""
     height, width = shape
     parent, size = np.arange(height * width, dtype=np.uint32), np.ones(height * width, np.int32)
     threshold, labels = np.full(len(size), k, np.float32), np.full(len(size), -1, np.int32)
@@ -54,7 +55,7 @@ def segment(edges: np.ndarray, shape: tuple[int, ...], *, k: float, min_size: in
 
 @kernel()
 def _list_edges(planes: np.ndarray, edges: np.ndarray) -> int:
-    """Those to the right, below left, below and below right. Returns their number."""
+    """Fill in the edges to the right, below left, below and below right, and count them."""
     _, height, width = planes.shape
     count = 0
     for y in range(height):
@@ -121,7 +122,10 @@ def _merge(
     pending: np.ndarray,
     refused: np.ndarray,
 ) -> int:
-    """Returns the number of `refused` edges, which are those that may yet absorb a small region."""
+    """Join the regions that the paper's criterion allows, and return how many edges it refused.
+
+    `refused` takes only the edges that may yet absorb a small region.
+    """
     count = 0
     for first in range(0, len(edges), BLOCK):
         for index in range(_screen(edges[first : first + BLOCK], parent, offsets, pending)):

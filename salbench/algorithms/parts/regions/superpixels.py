@@ -18,14 +18,14 @@ STRIPES = 8
 
 
 def slic(image: np.ndarray, count: int, *, compactness: float = 20) -> np.ndarray:
-    """About `count` superpixels of a uint8 RGB image, numbered in raster order."""
+    """Return about `count` superpixels of a uint8 RGB image, numbered in raster order."""
     return slic_on_lab(lab_planes(image), count, compactness=compactness)
 
 
 def slic_on_lab(
     colours: np.ndarray, count: int, *, compactness: float = 20, centred: bool = False
 ) -> np.ndarray:
-    """`slic` of an image already converted by `lab_planes`, to segment it several times.
+    """Do `slic` on the result of `lab_planes`, so that one conversion serves several calls.
 
     `centred` seeds lie in the middle of equal cells, as in the program of Zhu et al. (2014).
     """
@@ -45,13 +45,13 @@ def slic_on_lab(
 
 
 def areas(labels: np.ndarray) -> np.ndarray:
-    """The number of pixels in each region."""
+    """Return the number of pixels in each region."""
     _, lengths, owners = runs(labels)
     return np.bincount(owners, lengths).astype(np.int64)
 
 
 def centroids(labels: np.ndarray) -> np.ndarray:
-    """The mean (row, column) of each region, counted from 0."""
+    """Return the mean (row, column) of each region, counted from 0."""
     starts, lengths, owners = runs(labels)
     rows = starts // labels.shape[1]
     middles = starts - rows * labels.shape[1] + (lengths - 1) / 2
@@ -60,20 +60,20 @@ def centroids(labels: np.ndarray) -> np.ndarray:
 
 
 def means(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The float64 mean in each region: (N,) of an (H, W) array, or (N, C) of an (H, W, C) one."""
+    """Return each region's float64 mean: (N,) of an (H, W) array, or (N, C) of an (H, W, C)."""
     totals = _sums_after_areas(labels, values, labels.max() + 1)
     return (totals[:, 1:] / totals[:, :1]).reshape(-1, *values.shape[2:])
 
 
 def sums(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The float64 sum of an (H, W) array in each region."""
+    """Return the float64 sum of an (H, W) array in each region."""
     return _sums_after_areas(labels, values, labels.max() + 1)[:, 1]
 
 
 def histograms(
     labels: np.ndarray, bins: np.ndarray, count: int, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """(N, count): each region's pixels, or the sum of their weights, in each bin."""
+    """Count each region's pixels in each bin, or sum their weights. The result is (N, count)."""
     cells = labels * np.int32(count)
     cells += bins
     values = np.empty((*labels.shape, 0), np.uint8) if weights is None else weights
@@ -82,17 +82,17 @@ def histograms(
 
 
 def paint(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """A float32 image in which each pixel has its region's value."""
+    """Return a float32 image in which each pixel has its region's value."""
     return values.astype(np.float32).take(labels, axis=0)
 
 
 def renumbered(cells: np.ndarray) -> np.ndarray:
-    """A label image from any small integers that are not negative, in the same order."""
+    """Return a label image that keeps the order of any small integers that are not negative."""
     return ((np.bincount(cells.ravel()) > 0).cumsum(dtype=np.int32) - 1).take(cells)
 
 
 def _seeds(length: int, step: int, centred: bool) -> np.ndarray:
-    """Grid positions along one axis, with the pixels left over spread between them."""
+    """Return grid positions along one axis, with the pixels left over spread between them."""
     count = max(1, length // step)
     index = np.arange(count)
     if centred:
@@ -112,7 +112,10 @@ def _sums_after_areas(labels: np.ndarray, values: np.ndarray, count: int) -> np.
 def _count_and_add(
     labels: np.ndarray, values: np.ndarray, channels: tuple, totals: np.ndarray
 ) -> None:
-    """The length of a tuple is known to the compiler, which unrolls the loop over `channels`."""
+    """Add up each region's pixels and values in `totals`.
+
+    `channels` is a tuple, because the compiler knows a tuple's length and then unrolls the loop.
+    """
     step = len(labels) // STRIPES | 1
     for first in range(step):
         for pixel in range(first, len(labels), step):

@@ -50,7 +50,7 @@ TABLES = {
 
 @dataclass(frozen=True)
 class Windows:
-    """Best first."""
+    """Scored boxes, the best first."""
 
     boxes: np.ndarray  # (n, 4): left, top, right, bottom; the whole image is (0, 0, W, H)
     scores: np.ndarray  # (n,) probabilities
@@ -67,7 +67,7 @@ def objectness(
     smallest: int = 2,
     edge_bins: float = 2,
 ) -> Windows:
-    """The best `keep` of about `candidates` windows of a uint8 RGB image.
+    """Return the best `keep` of about `candidates` windows of a uint8 RGB image.
 
     With `suppress`, one that overlaps a better one is dropped, so fewer may be left. `smallest` is
     a window's least side in grid cells. `edge_bins` is the number of likelihood bins per unit of
@@ -91,12 +91,12 @@ def objectness(
 
 
 def log_ratio(cue: Cue, bins: np.ndarray) -> np.ndarray:
-    """The evidence for an object in a cue's scores, which are given in units of its bins."""
+    """Return the evidence for an object in a cue's scores, which are given in units of its bins."""
     return TABLES[cue].take((bins + 0.5).astype(np.int64), mode="clip")
 
 
 def without_overlaps(boxes: np.ndarray, most: int) -> np.ndarray:
-    """Indices of up to `most` boxes, skipping any whose IoU with an earlier choice is over ½."""
+    """Choose up to `most` boxes by index, skipping any whose IoU with an earlier one is over ½."""
     kept, chosen = np.zeros((5, most + BLOCK), np.float32), np.empty(most, np.int64)
     return chosen[: _suppress(boxes.T.astype(np.float32, order="C"), kept, chosen)]
 
@@ -109,7 +109,7 @@ def gaussian_map(
     spread: float = 0.25,
     cut_off: bool = False,
 ) -> np.ndarray:
-    """The sum of a Gaussian on each window's centre, as high as its score.
+    """Return the sum of a Gaussian on each window's centre, as high as its score.
 
     σ is `spread` times the sides of the window or the image. `cut_off` ends it at the window.
     """
@@ -129,7 +129,7 @@ def gaussian_map(
 
 
 def coverage(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """How many of the boxes cover each pixel."""
+    """Count how many of the boxes cover each pixel."""
     left, top, right, bottom = window_cues.whole_pixels(boxes, shape).T
     steps = np.zeros((shape[0] + 1, shape[1] + 1), np.float32)
     for corner, sign in (
@@ -153,13 +153,16 @@ def _scorer(cue: Cue, image: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
 
 
 def _falling_order(log_odds: np.ndarray) -> np.ndarray:
-    """A stable order, by a radix sort of the odds to three decimals."""
+    """Return a stable order from high to low, by a radix sort of the odds to three decimals."""
     return np.argsort(np.rint(log_odds * -1000).astype(np.int16), kind="stable")
 
 
 @kernel(fastmath=True)
 def _suppress(edges: np.ndarray, kept: np.ndarray, chosen: np.ndarray) -> int:
-    """Returns how many are chosen. `kept` takes their edges and areas; zeros overlap nothing."""
+    """Fill `chosen` with the boxes that overlap no earlier choice, and return their number.
+
+    `kept` takes their edges and areas. Its zeros overlap nothing.
+    """
     count, zero = 0, np.float32(0)
     for index in range(edges.shape[1]):
         left, top = edges[0, index], edges[1, index]

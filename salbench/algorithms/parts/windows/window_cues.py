@@ -12,7 +12,7 @@ RING = 17 / (2 * (100 + 17))
 
 
 def colour_bins(image: np.ndarray) -> np.ndarray:
-    """Each pixel's cell of a 4 × 8 × 8 grid in Lab, with the occupied cells numbered from 0."""
+    """Return each pixel's cell of a 4 × 8 × 8 grid in Lab. Occupied cells are numbered from 0."""
     lightness, a, b = lab_planes(image, "linear")
     cells = np.minimum(lightness / 25, 3).astype(np.uint8) * 64
     cells += (a / 30 + 4).astype(np.uint8) * 8 + (b / 30 + 4).astype(np.uint8)
@@ -21,7 +21,7 @@ def colour_bins(image: np.ndarray) -> np.ndarray:
 
 
 def colour_contrast(bins: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """CC: the χ² distance, in [0, 2], between the histograms of each box and of its surround."""
+    """Return CC: the χ² distance, in [0, 2], between the histograms of a box and its surround."""
     starts, ends = boxes.T[:2], boxes.T[2:]
     margins = SURROUND * (ends - starts)
     grown = np.vstack([starts - margins, ends + margins])
@@ -32,7 +32,7 @@ def colour_contrast(bins: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 
 def edge_density(edges: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """ED: the share of edge pixels in a ring just inside each box, times the ring's thickness."""
+    """Return ED: the share of edge pixels in a ring just inside a box, times the ring's width."""
     table, stride = cv2.integral(edges.view(np.uint8)), edges.shape[1] + 1
     left, top, right, bottom = whole_pixels(boxes, edges.shape).T
     across, down = ((RING * side + 0.5).astype(np.int32) for side in (right - left, bottom - top))
@@ -47,7 +47,7 @@ def edge_density(edges: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 
 def straddling(segments: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """SS: 1 if every segment lies wholly inside or outside the box, less as they cross its edge."""
+    """Return SS: 1 if no segment crosses a box's edge, and the less the more they do."""
     scores = np.zeros(len(boxes))
     table, corners, areas = _integral_histogram(segments, boxes)
     _straddlings(table, corners, areas, aligned_zeros(table.shape[1:], np.float32), scores)
@@ -55,7 +55,7 @@ def straddling(segments: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 
 def whole_pixels(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The boxes rounded, and clipped to the image."""
+    """Round the boxes, and clip them to the image."""
     # The excess over a half makes a tie round the same way however it was computed.
     edges = (boxes.T + 0.500001).astype(np.int32, order="C")
     for lines, length in (edges[::2], shape[1]), (edges[1::2], shape[0]):
@@ -66,13 +66,15 @@ def whole_pixels(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 def _corners(
     left: np.ndarray, top: np.ndarray, right: np.ndarray, bottom: np.ndarray, stride: int
 ) -> np.ndarray:
-    """(4, n): where the boxes' corners are in a flattened table, in raster order."""
+    """Return where the boxes' corners are in a flattened table, as (4, n) in raster order."""
     top, bottom = top * stride, bottom * stride
     return np.array([top + left, top + right, bottom + left, bottom + right])
 
 
 def _integral_histogram(labels: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Counts of each label above and left of a point; the boxes' corners there; and their areas.
+    """Return an integral histogram, the places of the boxes' corners in it, and their areas.
+
+    The histogram counts each label above and left of a point.
 
     Only the lines on which some box has an edge are kept, which is few for boxes from one grid.
     """
@@ -123,7 +125,7 @@ def _contrasts(
     counts: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """The second half of `corners` and `areas` is that of the grown boxes."""
+    """Fill `scores` with CC. The second half of `corners` and `areas` is of the grown boxes."""
     inner, outer = counts[0], counts[1]
     for box in range(len(scores)):
         grown = box + len(scores)

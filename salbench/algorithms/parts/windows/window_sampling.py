@@ -22,7 +22,7 @@ SMALLEST_PIXELS = 10
 
 
 def _disc(radius: int, samples: int = 32) -> np.ndarray:
-    """An averaging filter whose rim cells count by the area that the disc covers."""
+    """Return an averaging filter whose rim cells count by the area that the disc covers."""
     side = 2 * radius + 1
     positions = (np.arange(side * samples) + 0.5) / samples - side / 2
     inside = np.hypot(positions[:, None], positions) <= radius
@@ -35,7 +35,7 @@ DISC = _disc(3)
 def sample_windows(
     image: np.ndarray, count: int, rng: np.random.Generator, *, smallest: int = 2
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each grid, boxes and their MS scores: `count` from each colour channel.
+    """Yield, for each grid, boxes and their MS scores: `count` from each colour channel.
 
     A box has at least `smallest` cells each way.
     """
@@ -60,7 +60,7 @@ def sample_windows(
 
 
 def spectral_residuals(channels: np.ndarray) -> Iterator[np.ndarray]:
-    """Each channel's saliency of Hou and Zhang (2007), in [0, 1]."""
+    """Yield each channel's saliency of Hou and Zhang (2007), in [0, 1]."""
     for energy in residual_energy(channels):
         yield unit(cv2.filter2D(energy, -1, DISC, borderType=cv2.BORDER_CONSTANT))
 
@@ -72,7 +72,7 @@ def draw_boxes(
     fewest_rows: int,
     fewest_columns: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Boxes of cells, drawn in proportion to their score, and those scores.
+    """Draw boxes of cells in proportion to their scores, and return them with those scores.
 
     A box scores its sum of saliency times the share of its cells that are not zero.
     """
@@ -97,7 +97,7 @@ def draw_boxes(
 
 @cache
 def _bands(rows: int, fewest: int) -> tuple[np.ndarray, ...]:
-    """The top and bottom of every band of at least `fewest` rows."""
+    """Return the top and bottom of every band of at least `fewest` rows."""
     return tuple(lines.astype(np.int32) for lines in np.triu_indices(rows + 1, fewest))
 
 
@@ -115,7 +115,7 @@ def _sum_bands(
 def _add_by_left_edge(
     sums: np.ndarray, cells: np.ndarray, narrowest: int, weights: np.ndarray
 ) -> None:
-    """The total score of the boxes with each left edge, in each band."""
+    """Add to `weights` the total score of the boxes with each left edge, in each band."""
     for left in range(len(weights)):
         for right in range(left + narrowest, len(sums)):
             per_column = np.float32(1 / (right - left))
@@ -134,7 +134,10 @@ def _invert_distribution(
     drawn: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """The left edge, band, right edge and score of the boxes at which the total passes a target."""
+    """Find the box at which the running total of the scores passes each target.
+
+    `drawn` takes its left edge, band and right edge, and `scores` takes its score.
+    """
     position, passed = 0, 0.0
     last = -1
     left = band = right = 0
