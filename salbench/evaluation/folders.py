@@ -131,7 +131,8 @@ class Folders:
         (chosen,) = protocols_for(kind, self.options.protocol)
         if protocol:
             chosen = find_protocol(protocol, kind)
-        evaluations = opened.evaluate(chosen, cores)
+        unlisted = [each for each in request.references if each not in self.named.listed]
+        evaluations = opened.evaluate(chosen, cores, unlisted=unlisted)
         if opened.dataset.observer_groups:
             compared = compare_groups(opened, chosen, cores, repeats=self.repeats)
             self.compared_groups[name] = compared

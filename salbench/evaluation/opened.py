@@ -1,6 +1,6 @@
 """One data set with its methods' maps, and scoring it in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from salbench.datasets.dataset import Dataset
@@ -10,7 +10,7 @@ from salbench.evaluation.densities.models import FittedModel, fit_model
 from salbench.evaluation.densities.names import caveat_of
 from salbench.evaluation.evaluation import Evaluation
 from salbench.evaluation.map_folders import Selection
-from salbench.evaluation.request import Request, has_points
+from salbench.evaluation.request import LIKELIHOOD, MetricChoice, Request, has_points
 from salbench.evaluation.scoring import (
     MapFiles,
     Measurement,
@@ -20,7 +20,7 @@ from salbench.evaluation.scoring import (
 )
 from salbench.evaluation.truth import open_truth
 from salbench.metrics import Protocol
-from salbench.metrics.scores import Truth
+from salbench.metrics.scores import Statistics, Truth
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,17 @@ class OpenedDataset:
         return ready
 
     def evaluate(
-        self, protocol: Protocol, cores: int, *, fit_sigma: bool = False
+        self,
+        protocol: Protocol,
+        cores: int,
+        *,
+        fit_sigma: bool = False,
+        unlisted: Collection[str] = (),
     ) -> dict[str, Evaluation]:
-        """Return the evaluation of each method, and of each model that is fitted to the data."""
+        """Return the evaluation of each method, and of each model that is fitted to the data.
+
+        The `unlisted` reference methods get none: other scores need only their likelihoods.
+        """
         request, names, truth_of = self.request, self.selection.names, open_truth(self.dataset)
         models: dict[str, FittedModel] = {}
         for method in request.fitted_methods:
@@ -67,6 +75,7 @@ class OpenedDataset:
                 cores=cores,
             )
         methods: dict[str, Scorable] = {**self.maps_to_score(truth_of, cores), **models}
+        methods |= {method: _OnlyLikelihood(models.pop(method)) for method in unlisted}
         measurements = [Measurement(protocol, request.metrics)]
         outcomes = measure_methods(truth_of, names, list(methods.values()), measurements, cores)
         statistics = {
@@ -74,9 +83,28 @@ class OpenedDataset:
             for method, outcome in zip(methods, outcomes, strict=True)
         }
 
-        evaluations = assemble(request, protocol, self.facts, statistics)
+        likelihoods = {method: statistics.pop(method) for method in unlisted}
+        evaluations = assemble(request, protocol, self.facts, statistics, likelihoods)
         for method, model in models.items():
             evaluations[method] = replace(
                 evaluations[method], learned=model.values, caveat=caveat_of(method)
             )
         return evaluations
+
+
+@dataclass(frozen=True)
+class _OnlyLikelihood:
+    """A model of which only the likelihood is measured, whatever the metrics."""
+
+    model: FittedModel
+
+    def measure(
+        self, name: str, truth: Truth, measurements: Sequence[Measurement]
+    ) -> list[Statistics]:
+        metrics = MetricChoice(only=(LIKELIHOOD,))
+        return self.model.measure(
+            name, truth, [each._replace(metrics=metrics) for each in measurements]
+        )
+
+    def size(self) -> int:
+        return self.model.size()

@@ -4,8 +4,9 @@ The model is that of Kümmerer, Wallis and Bethge, "Information-theoretic model 
 saliency metrics", PNAS 2015.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,16 +30,32 @@ class Conversion:
     top_over_median: float  # the gain of the brightest hundredth of pixels over the median pixel's
 
     def density(self, saliency: Any, shape: Shape) -> ModelDensity:
-        plane = as_values(saliency, shape)
-        blurred = map_blur(self.blur, shape).of_map(stretched(plane) if self.stretch else plane)
-        gains = np.interp(blurred, self.levels, self.gains)
-        gains *= _center_bias(self.center, self.aspect, shape)
-        return ModelDensity(gains)
+        return next(densities_by([self], saliency, shape))
 
     def center_over_edge(self) -> float:
         """Return the bias at the centre, over its geometric mean at the middles of the edges."""
         radii = radius(np.array([0.5, 0]), np.array([0, 0.5]), self.aspect)
         return float(np.prod(_along(self.center, radii)) ** -0.5)
+
+
+def densities_by(
+    conversions: Iterable[Conversion], saliency: Any, shape: Shape
+) -> Iterator[ModelDensity]:
+    """Yield one map's density under each conversion. Those that blur alike share that work."""
+    from salbench.metrics.fixations.kernels import fill_gains
+
+    plane = as_values(saliency, shape)
+
+    @cache
+    def blurred(share: float, stretch: bool) -> np.ndarray:
+        return map_blur(share, shape).of_map(stretched(plane) if stretch else plane).ravel()
+
+    for each in conversions:
+        gains, curve = np.empty(shape), np.array([each.levels, each.gains], float)
+        bias = _center_bias(each.center, each.aspect, shape).ravel()
+        fill_gains(gains.ravel(), blurred(each.blur, each.stretch), curve[0], curve[1], bias)
+        gains /= gains.sum()
+        yield ModelDensity.unchecked(gains)
 
 
 def as_values(saliency: Any, shape: Shape) -> np.ndarray:

@@ -6,11 +6,12 @@ Each map is read once, and blurred only at its fixations and on a lattice that s
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from salbench import workers
 from salbench.datasets.clips import sequence_of
 from salbench.errors import InputError
 from salbench.evaluation.densities.conversion import (
@@ -23,9 +24,11 @@ from salbench.evaluation.densities.conversion import (
 from salbench.evaluation.densities.curves import Curves, best_curves, tents
 from salbench.metrics import Fixations
 from salbench.metrics.fixations.center_bias import spaced
+from salbench.threads import one_thread
 
 FOLDS = 5
 _ENOUGH_IMAGES = 400  # to learn some thirty numbers from
+_IMAGES_PER_WORKER = 40  # fewer do not repay starting a process
 _BLURS = (0.0, *(0.003 * 2 ** (step / 2) for step in range(12)))
 _ASPECTS = tuple(2 ** (step / 4) for step in range(-6, 7))
 # Of the map's values, where the curve may bend. They crowd at the top, as the fixations do.
@@ -49,13 +52,17 @@ def cross_validate(
     read_truth: Callable[[str], Fixations],
     *,
     by_subfolder: bool = False,
+    cores: int = 1,
 ) -> CrossValidation:
     """Learn one conversion for each of the images' `folds_of`."""
     seen = [name for name in shuffled(names) if len(read_truth(name).pixels)]
     folds = folds_of(names, seen, by_subfolder=by_subfolder)
     learned_from = seen[:_ENOUGH_IMAGES]
     fold_of = np.array([folds[name] for name in learned_from])
-    learner = _Learner([_sampled(read_map(name), read_truth(name)) for name in learned_from])
+    cores = min(cores, 1 + len(learned_from) // _IMAGES_PER_WORKER)
+    sample = partial(_read_and_sample, read_map, read_truth)
+    sampled = workers.in_order(sample, learned_from, cores, preload="salbench.metrics.preloading")
+    learner = _Learner(sampled)
     conversions = tuple(learner.learn(fold_of != fold) for fold in range(max(folds.values()) + 1))
     return CrossValidation(conversions, folds, learner.learn(np.ones(learner.images, bool)))
 
@@ -103,6 +110,13 @@ class _Sampled(NamedTuple):
     weights: np.ndarray  # summing to 1
     low: float
     span: float
+
+
+def _read_and_sample(
+    read_map: Callable[[str], Any], read_truth: Callable[[str], Fixations], name: str
+) -> _Sampled:
+    with one_thread():
+        return _sampled(read_map(name), read_truth(name))
 
 
 def _sampled(saliency: Any, truth: Fixations) -> _Sampled:

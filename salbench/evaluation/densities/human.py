@@ -7,7 +7,7 @@ import numpy as np
 
 from salbench.errors import InputError
 from salbench.metrics import Fixations, ModelDensity, roc
-from salbench.metrics.fixations.blur import Blur
+from salbench.metrics.fixations.blur import Blur, Factors
 from salbench.metrics.fixations.center_bias import Smoothing, cross_validate, sample, spaced
 from salbench.metrics.fixations.measuring import DENSITY_METRICS, DensityScorer
 from salbench.metrics.fixations.model_density import MeanDensity
@@ -40,7 +40,19 @@ class HumanModel:
 
     def density(self, truth: Fixations, seen: Fixations | None = None) -> ModelDensity:
         """Return what the fixations `seen`, by default all, predict for another observer."""
-        return self._mixed(truth, self._blurred(truth if seen is None else seen))
+        seen = truth if seen is None else seen
+        blurred = self._blurred(seen)
+        total = blurred.sum()
+        density = self._mixed(truth, blurred, total)
+        if center := truth.center_bias_factors:
+            blur = _blur(self.smoothing.bandwidth, seen)
+            points = blur.factors_of_points(seen.pixels, seen.shape, seen.weights)
+            scale, center_scale = self._scales(total)
+            density.factors = Factors(
+                np.hstack([points.down * scale, center.down * center_scale]),
+                np.hstack([points.across, center.across]),
+            )
+        return density
 
     def measure(
         self, truth: Fixations, protocol: FixationProtocol, metrics: Collection[str]
@@ -58,13 +70,15 @@ class HumanModel:
     def _leaving_one_out(
         self, truth: Fixations, protocol: FixationProtocol, metrics: Collection[str]
     ) -> Statistics:
+        from salbench.metrics.fixations.kernels import turn_into_rest
+
         everyone, observers = self._blurred(truth), _observers(truth)
         measured, percentiles, weights = [], [], []
         for observer in np.unique(observers):
             own = truth.part(observers == observer)
             others = self._blurred(own)
-            np.maximum(np.subtract(everyone, others, out=others), 0, out=others)
-            scorer = DensityScorer(self._mixed(truth, others), own, protocol)
+            total = turn_into_rest(others.ravel(), everyone.ravel())
+            scorer = DensityScorer(self._mixed(truth, others, total), own, protocol)
             measured.append(scorer.measure([each for each in metrics if each != "auc_judd"]))
             percentiles.append(scorer.points.percentiles())
             weights.append(np.ones(len(percentiles[-1])) if own.weights is None else own.weights)
@@ -89,11 +103,18 @@ class HumanModel:
         blur = _blur(self.smoothing.bandwidth, seen)
         return blur.of_points(seen.pixels, seen.shape, seen.weights)
 
-    def _mixed(self, truth: Fixations, blurred: np.ndarray) -> ModelDensity:
+    def _mixed(self, truth: Fixations, blurred: np.ndarray, total: float) -> ModelDensity:
+        """Mix the centre bias into blurred fixations that sum to `total`. This overwrites them."""
+        from salbench.metrics.fixations.kernels import mix_into
+
+        scale, center_scale = self._scales(total)
+        mix_into(blurred.ravel(), scale, truth.center_bias.ravel(), center_scale)
+        return ModelDensity.unchecked(blurred, MeanDensity(truth.center_bias))
+
+    def _scales(self, total: float) -> tuple[float, float]:
+        """Return the weights of blurred fixations that sum to `total`, and of the centre bias."""
         share = self.smoothing.share
-        blurred *= (1 - share) / share / max(blurred.sum(), 1e-300)
-        blurred += truth.center_bias
-        return ModelDensity(blurred, mean_density=MeanDensity(truth.center_bias))
+        return ((1 - share) / total, share) if total > 1e-300 else (0.0, 1.0)
 
 
 def center_density(truth: Fixations) -> ModelDensity:
@@ -102,7 +123,8 @@ def center_density(truth: Fixations) -> ModelDensity:
     For shuffled AUC it is divided by itself, as `human` is by it. Their own means would leak: an
     image's centre bias lacks that image's fixations, and all the other images' have them.
     """
-    return ModelDensity(truth.center_bias, mean_density=MeanDensity(truth.center_bias))
+    bias = truth.center_bias
+    return ModelDensity.unchecked(bias, MeanDensity(bias), truth.center_bias_factors)
 
 
 class _HeldOut:

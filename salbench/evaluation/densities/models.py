@@ -3,7 +3,7 @@
 These are `center-fitted`, `human`, and `NAME+fit` for any other method.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from statistics import median
@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from salbench.evaluation.averaging import mean_density_of
-from salbench.evaluation.densities.conversion import Conversion
+from salbench.evaluation.averaging import mean_densities_of
+from salbench.evaluation.densities.conversion import Conversion, densities_by
 from salbench.evaluation.densities.fitting import CrossValidation, cross_validate
 from salbench.evaluation.densities.human import HumanModel, center_density
 from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN
 from salbench.evaluation.request import MetricChoice
-from salbench.evaluation.scoring import IS_DENSITY, MapFiles, Measurement, measure_map
+from salbench.evaluation.scoring import IS_DENSITY, MapFiles, Measurement, Saliency, measure_map
 from salbench.evaluation.units import Units
 from salbench.metrics import Fixations, ModelDensity
 from salbench.metrics.fixations.center_bias import Smoothing
@@ -97,10 +97,12 @@ class FittedMaps(FittedModel):
         One mean of the cross-validated densities would leak: the other folds learned their centre
         bias from this image's fixations. On 20 images that lowers the score by 0.04.
         """
-        for fold in range(len(self.fits.conversions)):
-            self.mean_densities[fold] = mean_density_of(
-                partial(self.density_by, fold), truth_of, list(self.maps.files), cores
-            )
+        folds, names = len(self.fits.conversions), list(self.maps.files)
+        means = mean_densities_of(self._densities_by_every_fold, folds, truth_of, names, cores)
+        self.mean_densities = dict(enumerate(means))
+
+    def _densities_by_every_fold(self, name: str, truth: Fixations) -> Iterator[ModelDensity]:
+        return densities_by(self.fits.conversions, self.maps.read(name, truth), truth.shape)
 
     def density_by(self, fold: int, name: str, truth: Fixations) -> ModelDensity:
         return self.fits.conversions[fold].density(self.maps.read(name, truth), truth.shape)
@@ -123,12 +125,10 @@ def fit_model(
     # loaded before the threads are limited.
     import scipy.optimize  # noqa: F401
 
-    def fixations_of(name: str) -> Fixations:
-        return _points(truth_of(name))
-
+    fixations_of = partial(_fixations_of, truth_of)
     with one_thread():
         if maps:
-            fitted = _fit_maps(maps, fixations_of, by_subfolder=units == "subfolders")
+            fitted = _fit_maps(maps, fixations_of, by_subfolder=units == "subfolders", cores=cores)
             if metrics.may_include_sauc:
                 fitted.find_mean_densities(truth_of, cores)
             return fitted
@@ -158,7 +158,7 @@ def restore_fit(values: dict[str, Any], maps: MapFiles) -> FittedMaps:
 
 
 def _fit_maps(
-    maps: MapFiles, fixations_of: Callable[[str], Fixations], *, by_subfolder: bool
+    maps: MapFiles, fixations_of: Callable[[str], Fixations], *, by_subfolder: bool, cores: int
 ) -> FittedMaps:
     """Turn a method's maps into densities.
 
@@ -166,9 +166,10 @@ def _fit_maps(
     """
     fits = cross_validate(
         list(maps.files),
-        lambda name: maps.read(name, fixations_of(name)),
+        partial(_map_of, maps, fixations_of),
         fixations_of,
         by_subfolder=by_subfolder,
+        cores=cores,
     )
     folds = fits.conversions
     assert fits.from_all_folds
@@ -185,6 +186,14 @@ def _fit_maps(
         "of_densities": maps.hold_densities(),
     }
     return FittedMaps(len(maps.files), values, maps, fits)
+
+
+def _map_of(maps: MapFiles, fixations_of: Callable[[str], Fixations], name: str) -> Saliency:
+    return maps.read(name, fixations_of(name))
+
+
+def _fixations_of(truth_of: Callable[[str], Truth], name: str) -> Fixations:
+    return _points(truth_of(name))
 
 
 def _points(truth: Truth) -> Fixations:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,13 @@ Border = Literal["zero", "reflect", "nearest", "periodic"]
 
 _PADDING = {"zero": "constant", "reflect": "symmetric", "nearest": "edge"}
 _BAND = 48  # lines filtered by one matrix product
+
+
+class Factors(NamedTuple):
+    """A map as the product `down @ across.T`. Each column is a profile along one axis."""
+
+    down: np.ndarray
+    across: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -43,17 +50,30 @@ class Blur:
         self, pixels: np.ndarray, shape: Shape, weights: np.ndarray | None = None
     ) -> np.ndarray:
         """The filter of a few flat indices, up to a factor, as a sum of small patches."""
-        from salbench.metrics.fixations.kernels import add_patches, spread
+        from salbench.metrics.fixations.kernels import add_patches
+
+        down, across = self.factors_of_points(pixels, shape, weights)
+        wraps = self.border == "periodic" and shape[1] + self.radius > self.period
+        blurred, columns = np.zeros(shape), pixels % shape[1]
+        add_patches(blurred, down.T, across.T, columns, shape[1] if wraps else self.radius)
+        return blurred
+
+    def factors_of_points(
+        self, pixels: np.ndarray, shape: Shape, weights: np.ndarray | None = None
+    ) -> Factors:
+        """Return the factors of what `of_points` returns, with a column for each point."""
+        from salbench.metrics.fixations.kernels import spread
 
         rows, columns = np.divmod(pixels, shape[1])
         down = spread(rows, self._sources(shape[0]), self.kernel, shape[0])
         across = spread(columns, self._sources(shape[1]), self.kernel, shape[1])
         if weights is not None:
             down *= weights[:, None]
-        wraps = self.border == "periodic" and shape[1] + self.radius > self.period
-        blurred = np.zeros(shape)
-        add_patches(blurred, down, across, columns, shape[1] if wraps else self.radius)
-        return blurred
+        return Factors(down.T, across.T)
+
+    def of_factors(self, factors: Factors) -> np.ndarray:
+        """Blur the map that has these factors. With few columns that is quicker than `of_map`."""
+        return self._down(factors.down) @ self._down(factors.across).T
 
     def of_map(self, plane: np.ndarray) -> np.ndarray:
         if not self.radius:
@@ -73,6 +93,7 @@ class Blur:
             np.matmul(weights, plane[used], out=filtered[lines])
         return filtered
 
+    @lru_cache(maxsize=64)  # noqa: B019 - a Blur is only a few numbers
     def _sources(self, side: int) -> np.ndarray:
         """Which pixel each place of a padded line repeats; -1 for none."""
         if self.border == "periodic":

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salbench.errors import InputError
-from salbench.metrics.fixations.blur import Shape
+from salbench.metrics.fixations.blur import Factors, Shape
 
 _BANDWIDTHS = 0.008, 0.5
 _LEAST_SHARE = 1e-4  # of a mixture's broader part, so that no fixation is impossible
@@ -56,15 +56,25 @@ class CenterBias:
         return cross_validate(at_fixations, 1.0, weights, _BANDWIDTHS)
 
     def density(self, index: int, shape: Shape) -> np.ndarray:
-        """The probability of each pixel, from every image but this one."""
+        """Return the probability of each pixel, from every image but this one."""
+        return self.density_and_factors(index, shape)[0]
+
+    def density_and_factors(self, index: int, shape: Shape) -> tuple[np.ndarray, Factors | None]:
+        """Return that density with its factors. It has none if the series had to be cut at 0."""
         bandwidth, share, _ = self.smoothing
         terms = _terms(bandwidth)
         down, across = (_cosines((np.arange(side) + 0.5) / side, terms) for side in shape)
-        values = down @ self._series(index, bandwidth, self._basis(index, terms)) @ across.T
-        np.maximum(values, 0, out=values)
-        values *= (1 - share) / max(values.sum(), 1e-300)
+        down = down @ self._series(index, bandwidth, self._basis(index, terms))
+        values = down @ across.T
+        is_cut = values.min() < 0
+        if is_cut:
+            np.maximum(values, 0, out=values)
+        scale = (1 - share) / max(values.sum(), 1e-300)
+        values *= scale
         values += share / values.size
-        return values
+        down *= scale
+        down[:, 0] += share / values.size  # the first cosine is 1 everywhere
+        return values, None if is_cut else Factors(down, across)
 
     def at(self, index: int, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """That density at a few places, as a multiple of the uniform one."""

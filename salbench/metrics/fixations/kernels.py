@@ -172,3 +172,59 @@ def add_patches(
                 target, profile = blurred[row, left:right], across[point, left:right]
                 for i in range(len(target)):
                     target[i] += weight * profile[i]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def turn_into_spreads(
+    second_moments: np.ndarray, scale: float, means: np.ndarray, draws: float
+) -> None:
+    """Replace each second moment by a third of the relative deviation of a mean of `draws`."""
+    for i in range(len(means)):
+        mean = max(means[i], 1e-150)
+        relative_variance = min(max(second_moments[i] * scale / (mean * mean) - 1, 0.0), 1e12)
+        second_moments[i] = np.sqrt(relative_variance / (9 * draws))
+
+
+@njit(cache=True, nogil=True)
+def fill_quantiles(quantiles: np.ndarray, means: np.ndarray, spreads: np.ndarray, z: float) -> None:
+    """Write the gamma distributions' quantiles that answer to `z` in a normal distribution."""
+    for i in range(len(means)):
+        root = max(1 + spreads[i] * (z - spreads[i]), 0.0)
+        quantiles[i] = max(means[i], 1e-150) * root * root * root
+
+
+@njit(cache=True, nogil=True, fastmath=_SUMS)
+def turn_into_rest(part: np.ndarray, whole: np.ndarray) -> float:
+    """Replace a part by what remains of the whole without it, and return the sum of that."""
+    total = 0.0
+    for i in range(len(part)):
+        rest = whole[i] - part[i]
+        part[i] = rest if rest > 0 else 0.0
+        total += part[i]
+    return total
+
+
+@njit(cache=True, nogil=True)
+def mix_into(values: np.ndarray, scale: float, others: np.ndarray, others_scale: float) -> None:
+    for i in range(len(values)):
+        values[i] = values[i] * scale + others[i] * others_scale
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def fill_gains(
+    gains: np.ndarray, values: np.ndarray, knots: np.ndarray, at_knots: np.ndarray, bias: np.ndarray
+) -> None:
+    """Write `np.interp(values, knots, at_knots) * bias`, for values that change smoothly."""
+    last = len(knots) - 2
+    piece, slope = 0, (at_knots[1] - at_knots[0]) / (knots[1] - knots[0])
+    low, high, start = knots[0], knots[1], at_knots[0]
+    for i in range(len(values)):
+        value = min(max(values[i], knots[0]), knots[last + 1])
+        if not low <= value < high:
+            while piece < last and value >= knots[piece + 1]:
+                piece += 1
+            while value < knots[piece]:
+                piece -= 1
+            low, high, start = knots[piece], knots[piece + 1], at_knots[piece]
+            slope = (at_knots[piece + 1] - start) / (high - low)
+        gains[i] = (slope * (value - low) + start) * bias[i]

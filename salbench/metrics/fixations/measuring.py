@@ -111,12 +111,15 @@ class DensityScorer(MapScorer):
     def points(self) -> MapAtPoints:
         assert isinstance(self.truth, Fixations)
         points = DensityAtPoints(self.values, self.truth, self.protocol)
-        points.mean_density = self._mean_density
+        points.mean_density = self._density.mean_density
         return points
 
     def _prepared(self, saliency: ModelDensity) -> np.ndarray:
-        self._mean_density = saliency.mean_density
-        return saliency.at_size(self.truth.shape)
+        self._density = saliency
+        if saliency.values.shape != self.truth.shape:
+            values = saliency.at_size(self.truth.shape)
+            self._density = ModelDensity.unchecked(values, saliency.mean_density)
+        return self._density.values
 
     def map_for(self, metric: str) -> Distribution:
         if self.values.constant:
@@ -127,7 +130,7 @@ class DensityScorer(MapScorer):
         draws = (
             len(self.points.pixels) if weights is None else weights.sum() ** 2 / (weights @ weights)
         )
-        best = best_for_similarity(self.values.saliency, self._expected.saliency, self._blur, draws)
+        best = best_for_similarity(self._density, self._expected.saliency, self._blur, draws)
         return distribution(best)
 
     @cached_property
@@ -138,7 +141,7 @@ class DensityScorer(MapScorer):
 
     @cached_property
     def _expected(self) -> Distribution:
-        return distribution(self._blur.of_map(self.values.saliency))
+        return distribution(self._density.blurred(self._blur))
 
 
 def _cc(values: Distribution, density: Density, protocol: FixationProtocol) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 
 from salbench.arrays import as_plane
 from salbench.errors import InputError
-from salbench.metrics.fixations.blur import Blur, Shape
+from salbench.metrics.fixations.blur import Blur, Factors, Shape
 from salbench.metrics.maps import prepare_map
 
 
@@ -23,6 +23,8 @@ class ModelDensity:
     Score it in a map's place: nothing stretches it, and each metric gets the map that suits it.
     Shuffled AUC also needs `mean_density`, the mean of the model's densities over the data set.
     """
+
+    factors: Factors | None = None  # of `values`, if they are known; they make a blur quicker
 
     def __init__(self, values: Any, *, log: bool = False, mean_density: Any = None) -> None:
         self.mean_density = None if mean_density is None else MeanDensity.of(mean_density)
@@ -38,6 +40,18 @@ class ModelDensity:
             raise InputError(f"the density sums to {total:g}")
         self.values = np.divide(plane, total, dtype=float, order="C")
 
+    @classmethod
+    def unchecked(
+        cls,
+        probabilities: np.ndarray,
+        mean_density: "MeanDensity | None" = None,
+        factors: Factors | None = None,
+    ) -> "ModelDensity":
+        """Wrap an array of float64 that is known to sum to 1, without reading or copying it."""
+        density = cls.__new__(cls)
+        density.values, density.mean_density, density.factors = probabilities, mean_density, factors
+        return density
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.values, dtype=dtype, copy=copy)
 
@@ -50,6 +64,12 @@ class ModelDensity:
         else:
             values = prepare_map(self.values, shape, "bilinear")
         return values / values.sum()
+
+    def blurred(self, blur: Blur) -> np.ndarray:
+        """Return the probabilities after a blur."""
+        if self.factors and self.factors.down.shape[1] < 2 * blur.radius:
+            return blur.of_factors(self.factors)
+        return blur.of_map(self.values)
 
     def with_mean(self, mean_density: Any) -> "ModelDensity":
         """Return the same density with the mean that shuffled AUC divides it by."""
@@ -83,7 +103,7 @@ def stretched_density(values: np.ndarray, shape: Shape) -> np.ndarray:
 
 
 def best_for_similarity(
-    density: np.ndarray, expected: np.ndarray, blur: Blur, fixations: float
+    density: ModelDensity, expected: np.ndarray, blur: Blur, fixations: float
 ) -> np.ndarray:
     """The map with the highest expected SIM against so many blurred draws from `density`.
 
@@ -92,19 +112,24 @@ def best_for_similarity(
     """
     from scipy.optimize import brentq
 
+    from salbench.metrics.fixations.kernels import fill_quantiles, turn_into_spreads
+
     kernel = blur.kernel / blur.kernel.sum()
     squared = Blur(blur.sigma / np.sqrt(2), blur.border, blur.reach, blur.period)
-    second_moment = squared.of_map(density) * (kernel @ kernel) ** 2
-    mean = np.maximum(expected, 1e-150)
-    spread = np.sqrt((second_moment / mean**2 - 1).clip(0, 1e12) / (9 * fixations))
+    spreads = density.blurred(squared)
+    turn_into_spreads(spreads.ravel(), (kernel @ kernel) ** 2, expected.ravel(), float(fixations))
 
-    def quantile(z: float, step: int = 1) -> np.ndarray:
-        some = spread[::step, ::step]
-        root = (1 + some * (z - some)).clip(0)
-        return mean[::step, ::step] * root * root * root
-
+    # The quantile is chosen on a grid of pixels, so that their sum stays the same.
     step = max(1, int(blur.sigma / 3))
-    total = mean[::step, ::step].sum()
-    if not quantile(0, step).sum() < total < quantile(8, step).sum():
+    some_means, some_spreads = expected[::step, ::step].ravel(), spreads[::step, ::step].ravel()
+    total, some_quantiles = np.maximum(some_means, 1e-150).sum(), np.empty(len(some_means))
+
+    def excess(z: float) -> float:
+        fill_quantiles(some_quantiles, some_means, some_spreads, z)
+        return some_quantiles.sum() - total
+
+    if not excess(0.0) < 0 < excess(8.0):
         return expected
-    return quantile(brentq(lambda z: quantile(z, step).sum() - total, 0, 8, xtol=1e-6))
+    best = np.empty(expected.shape)
+    fill_quantiles(best.ravel(), expected.ravel(), spreads.ravel(), brentq(excess, 0, 8, xtol=1e-6))
+    return best

@@ -10,7 +10,7 @@ import numpy as np
 
 from salbench.arrays import as_plane
 from salbench.errors import InputError
-from salbench.metrics.fixations.blur import Blur, Border, Shape
+from salbench.metrics.fixations.blur import Blur, Border, Factors, Shape
 from salbench.metrics.fixations.center_bias import CenterBias, Smoothing
 from salbench.metrics.fixations.protocols import FixationProtocol
 
@@ -229,12 +229,21 @@ class Fixations:
         is_fixated[self.other_pixels] = True
         return np.flatnonzero(is_fixated)
 
-    @cached_property
+    @property
     def center_bias(self) -> np.ndarray:
         """Each pixel's probability, from the other images' fixations alone."""
+        return self._center_bias_and_factors[0]
+
+    @property
+    def center_bias_factors(self) -> Factors | None:
+        """The factors of `center_bias`, if it has any."""
+        return self._center_bias_and_factors[1]
+
+    @cached_property
+    def _center_bias_and_factors(self) -> tuple[np.ndarray, Factors | None]:
         if self._whole is not None:
-            return self._whole.center_bias
-        return self._pooled.pool.center_bias.density(self._pooled.index, self.shape)
+            return self._whole._center_bias_and_factors
+        return self._pooled.pool.center_bias.density_and_factors(self._pooled.index, self.shape)
 
     @property
     def center_smoothing(self) -> Smoothing:
