@@ -14,6 +14,7 @@ from processes import salbench
 
 from salbench.cli.evaluate import add_common_options, keywords_given
 from salbench.cli.options import add_flags
+from salbench.cli.parser import Parser
 from salbench.evaluation.explain.columns import Column, columns_of_table
 from salbench.evaluation.explain.explaining import open_maps
 from salbench.evaluation.explain.explanation import explanation_of
@@ -71,7 +72,7 @@ def main():
     parser.add_argument("--tables", nargs="+", required=True, type=Path)
     parser.add_argument("--made-up", type=int, default=1000, help="tables for each real one")
     arguments, truth_flags = parser.parse_known_args()
-    truth_parser = argparse.ArgumentParser()
+    truth_parser = Parser()
     add_common_options(truth_parser)
     add_flags(truth_parser, ScoringOptions, ["data_dir"])
     opened = open_maps(arguments.maps, keywords_given(truth_parser.parse_args(truth_flags)))

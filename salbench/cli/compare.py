@@ -7,21 +7,35 @@ from functools import partial
 from pathlib import Path
 
 from salbench.cli import options
+from salbench.cli.parser import Commands, Parser, add_command
 from salbench.errors import InputError, describe
 from salbench.evaluation.options import ScoringOptions
 
 
-def register(commands: options.Commands) -> None:
-    parser = commands.add_parser(
+def register(commands: Commands) -> None:
+    _register_compare(commands)
+    _register_history(commands)
+    _register_baseline(commands)
+
+
+def _register_compare(commands: Commands) -> None:
+    parser = add_command(
+        commands,
         "compare",
-        help="say whether a run got worse",
-        epilog="Exit code: 0 no regression, 1 a regression, 2 the runs cannot be compared.",
+        usage="BASE NEW [options]",
+        summary="say whether a run got worse",
+        description="Test whether NEW is worse than BASE. The exit code is 0 if it is not, 1 if it "
+        "is, and 2 if the runs cannot be compared.",
+        examples=["before after --out comparison", "out out --methods wctr:ours --metrics mae"],
     )
     parser.add_argument("base", metavar="BASE", help="an output folder or a baseline file")
-    parser.add_argument("new", metavar="NEW", help="likewise")
+    parser.add_argument("new", metavar="NEW", help="an output folder or a baseline file")
     parser.add_argument("--datasets", type=options.names, metavar="A,B", help="default: BASE's")
     parser.add_argument(
-        "--methods", type=options.names, metavar="A,OLD:NEW", help="default: BASE's"
+        "--methods",
+        type=options.names,
+        metavar="A,OLD:NEW",
+        help="OLD:NEW pairs two names; default: BASE's",
     )
     _add_shared_flags(parser)
     parser.add_argument(
@@ -41,11 +55,17 @@ def register(commands: options.Commands) -> None:
     options.add_overwrite(parser)
     parser.set_defaults(handler=partial(_without_false_verdicts, _compare))
 
-    parser = commands.add_parser(
+
+def _register_history(commands: Commands) -> None:
+    parser = add_command(
+        commands,
         "history",
-        help="follow the scores through many runs, and name the first that got worse",
-        epilog="Exit code: 0 no loss stands, 1 a loss that later runs have not made good, "
-        "2 the runs cannot be compared.",
+        usage="RUN [RUN ...] [options]",
+        summary="follow the scores through many runs",
+        description="Follow the scores through many runs, and name the first run that got worse. "
+        "The exit code is 1 if a loss remains in the latest run, 2 if the runs cannot "
+        "be compared, and otherwise 0.",
+        examples=["runs/* --out history"],
     )
     parser.add_argument("runs", nargs="+", metavar="RUN", help="output folders or baseline files")
     parser.add_argument(
@@ -55,7 +75,10 @@ def register(commands: options.Commands) -> None:
     )
     parser.add_argument("--datasets", type=options.names, metavar="A,B", help="default: all")
     parser.add_argument(
-        "--methods", type=options.names, metavar="A,OLD:NEW", help="default: all but center"
+        "--methods",
+        type=options.names,
+        metavar="A,OLD:NEW",
+        help="OLD:NEW follows a renamed method; default: all but center",
     )
     _add_shared_flags(parser)
     parser.add_argument(
@@ -64,7 +87,17 @@ def register(commands: options.Commands) -> None:
     options.add_overwrite(parser)
     parser.set_defaults(handler=partial(_without_false_verdicts, _history))
 
-    parser = commands.add_parser("baseline", help="save a run's scores as a small file to commit")
+
+def _register_baseline(commands: Commands) -> None:
+    parser = add_command(
+        commands,
+        "baseline",
+        usage="OUT [options]",
+        summary="save a run's scores as a small file to commit",
+        description="Save a run's scores as a small file, which `compare` takes in place of the "
+        "run.",
+        examples=["out --out ci/baseline.json"],
+    )
     parser.add_argument("run", type=Path, metavar="OUT", help="an output folder")
     parser.add_argument(
         "-o",
@@ -79,9 +112,14 @@ def register(commands: options.Commands) -> None:
     parser.set_defaults(handler=save_baseline)
 
 
-def _add_shared_flags(parser: argparse.ArgumentParser) -> None:
+def _add_shared_flags(parser: Parser) -> None:
     """Add the flags that mean the same in `compare` and `history`."""
-    parser.add_argument("--metrics", type=options.names, metavar="A,B", help="default: four")
+    parser.add_argument(
+        "--metrics",
+        type=options.names,
+        metavar="A,B",
+        help="default: the four main ones of each kind",
+    )
     parser.add_argument(
         "--tolerance",
         type=_name_and_number,
@@ -111,6 +149,7 @@ def _without_false_verdicts(
 
 
 def _compare(arguments: argparse.Namespace) -> int:
+    """Print the comparison. Return 1 for a regression, and otherwise 0."""
     from salbench.cache.outputs import Outputs
     from salbench.regression.comparison import compare
     from salbench.reports import comparison as views
@@ -139,6 +178,7 @@ def _compare(arguments: argparse.Namespace) -> int:
 
 
 def _history(arguments: argparse.Namespace) -> int:
+    """Print the history. Return 1 if a loss remains, and otherwise 0."""
     from salbench.reports.history import tables
     from salbench.reports.history.writing import history
 
@@ -154,6 +194,7 @@ def _history(arguments: argparse.Namespace) -> int:
 
 
 def save_baseline(arguments: argparse.Namespace) -> int:
+    """Write the baseline file of a run that is complete."""
     from salbench.cache.outputs import check_replaceable
     from salbench.regression.baseline import Baseline, refuse_outdated
     from salbench.runs.results import Results

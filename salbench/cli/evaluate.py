@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from salbench.cli import options
 from salbench.cli.columns import aligned
+from salbench.cli.parser import Commands, Parser, add_command
 from salbench.errors import InputError
 from salbench.evaluation.options import ScoringOptions
 
@@ -17,11 +18,19 @@ if TYPE_CHECKING:
     from salbench.runs.results import Cell, Results
 
 
-def register(subparsers: options.Commands) -> None:
-    parser = subparsers.add_parser(
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
         "evaluate",
-        help="score folders of maps",
-        description="Score folders of saliency maps against masks, fixations or a data set.",
+        usage="MAPS [MAPS ...] [options]",
+        summary="score folders of maps",
+        description="Score saliency maps against masks, fixations or a standard data set. With "
+        "--out, also write tables, figures and report.html.",
+        examples=[
+            "maps/ours --masks gt/SOD",
+            "maps/* --masks gt/SOD --masks gt/ECSSD --protocol pysod --out paper",
+            "maps/ours human --fixations gaze.csv --images photos --fit",
+        ],
     )
     parser.add_argument(
         "maps",
@@ -39,14 +48,12 @@ def register(subparsers: options.Commands) -> None:
     parser.set_defaults(handler=handle)
 
 
-def add_common_options(parser: argparse.ArgumentParser) -> None:
+def add_common_options(parser: Parser) -> None:
+    """Add the options that `evaluate` and `explain` share."""
     parser.add_argument("--json", action="store_true", help="print JSON")
     options.add_cores(parser)
-    truth = parser.add_argument_group("ground truth; repeat a path for several data sets")
-    truth.add_argument(
-        "--dataset", action="append", metavar="NAME", help="one that `salbench list` shows"
-    )
-    options.add_truth_options(truth)
+    options.add_dataset(parser)
+    options.add_truth_options(parser)
 
 
 def keywords_given(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -56,16 +63,23 @@ def keywords_given(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def handle(arguments: argparse.Namespace) -> int:
+    """Score the maps, and print the scores or write an output folder."""
     if arguments.out:
         return _store(arguments)
     if arguments.config:
         raise InputError("--config goes with --out")
     from salbench.evaluation.densities.names import REFERENCES
-    from salbench.evaluation.folders import Folders, split_keywords
     from salbench.evaluation.run_folders import results_in
 
     if any(each not in REFERENCES and results_in(each) for each in arguments.maps):
         return _print_combined(arguments)
+    return _print_scores(arguments)
+
+
+def _print_scores(arguments: argparse.Namespace) -> int:
+    """Score folders of maps, and print a table or JSON. Nothing is stored."""
+    from salbench.evaluation.folders import Folders, split_keywords
+
     folders = Folders(arguments.maps, *split_keywords(keywords_given(arguments)))
     by_dataset = {name: folders.evaluate(name, arguments.cores) for name in folders.scored}
     has_several_methods = max(len(arguments.maps), len(folders.given.listed)) > 1
@@ -74,15 +88,15 @@ def handle(arguments: argparse.Namespace) -> int:
         from salbench.runs.unstored import as_results
 
         results = as_results(folders, by_dataset)
-    has_several_datasets, as_json = len(folders.scored) > 1, {}
+    has_several_datasets = len(folders.scored) > 1
+    path_of = folders.named.folders | folders.given.tables
+    as_json = {}
     for name, evaluations in by_dataset.items():
-        which = {"dataset": name} if has_several_datasets else {}
+        heading = {"dataset": name} if has_several_datasets else {}
         for method, evaluation in evaluations.items():
             if has_several_datasets or has_several_methods:
-                which["maps"] = str(
-                    (folders.named.folders | folders.given.tables).get(method, method)
-                )
-            as_json[name, method, evaluation.protocol] = which | evaluation.as_dict()
+                heading["maps"] = str(path_of.get(method, method))
+            as_json[name, method, evaluation.protocol] = heading | evaluation.as_dict()
         rows_of_repeats = _rows_of_repeats(results, name) if results else {}
         for cell, row in rows_of_repeats.items():
             as_json[cell] = row
@@ -104,8 +118,9 @@ def handle(arguments: argparse.Namespace) -> int:
         else:
             _print_scorecard(results)
     if arguments.json:
-        rows, is_one = list(as_json.values()), not has_several_datasets and not has_several_methods
-        print(json.dumps(rows[0] if is_one else rows, indent=2))
+        rows = list(as_json.values())
+        is_list = has_several_datasets or has_several_methods
+        print(json.dumps(rows if is_list else rows[0], indent=2))
     return 0
 
 
@@ -127,10 +142,12 @@ def _print_combined(arguments: argparse.Namespace) -> int:
 def _rows_of_repeats(results: "Results", dataset: str) -> dict["Cell", dict[str, Any]]:
     """Return the JSON rows of a data set's rows of repeats."""
     cells = [cell for cell in results.per_image if cell.dataset == dataset]
-    return {c: _json_row(results, c) for c in cells if c.method in results.record.repeats}
+    repeats = results.record.repeats
+    return {cell: _json_row(results, cell) for cell in cells if cell.method in repeats}
 
 
 def _json_row(results: "Results", cell: "Cell") -> dict[str, Any]:
+    """Return one method's scores on one data set, as `--json` prints them."""
     from salbench.evaluation.evaluation import counts_as_dict
 
     dataset, scores = results.record.datasets[cell.dataset], results.per_image[cell]
@@ -178,6 +195,7 @@ def _add_verdicts(rows: Mapping[tuple[str, str, str], dict[str, Any]], results: 
 
 
 def _store(arguments: argparse.Namespace) -> int:
+    """Score the maps as a run does, and write the output folder."""
     from salbench.cli.progress import progress_display
     from salbench.cli.run import conclude
     from salbench.evaluation.folders import split_keywords
@@ -223,7 +241,7 @@ def _print_as_json(results: "Results") -> None:
 
 
 def _with_fits(evaluations: dict[str, "Evaluation"]) -> dict[str, "Evaluation"]:
-    """Put each method's fit after it."""
+    """Return the evaluations with each method's fit, `NAME+fit`, after the method."""
     columns = {}
     for method, evaluation in evaluations.items():
         columns[method] = evaluation

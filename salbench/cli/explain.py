@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from salbench.cli import options
 from salbench.cli.columns import aligned
 from salbench.cli.evaluate import add_common_options, keywords_given
+from salbench.cli.parser import Commands, add_command
 from salbench.evaluation.explain.options import READING_OPTIONS
 from salbench.evaluation.options import ScoringOptions
 
@@ -24,11 +25,18 @@ _VERDICTS = {
 }
 
 
-def register(subparsers: options.Commands) -> None:
-    parser = subparsers.add_parser(
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
         "explain",
-        help="find the convention behind a paper's table",
-        description="Find the convention under which maps give the scores that a paper prints.",
+        usage="MAPS [MAPS ...] [options]",
+        summary="find the convention behind a paper's table",
+        description="Find the convention under which maps give the scores that a paper prints. Give"
+        " the paper's table with --published, or one score with --metric and --value.",
+        examples=[
+            "maps/* --masks gt/SOD --published table.csv --save theirs.yaml",
+            "maps/DSS --dataset sod --metric max_f --value 0.844",
+        ],
     )
     parser.add_argument("maps", nargs="+", metavar="MAPS", help="one folder per method")
     parser.add_argument(
@@ -46,10 +54,11 @@ def register(subparsers: options.Commands) -> None:
 
 
 def handle(arguments: argparse.Namespace) -> int:
+    """Search for the convention, and print what was found."""
     from salbench.evaluation.explain.explaining import explain
 
-    own = options.given(arguments, "published", "metric", "value", "save", "overwrite", "cores")
-    found = explain(arguments.maps, **keywords_given(arguments) | own)
+    given = options.given(arguments, "published", "metric", "value", "save", "overwrite", "cores")
+    found = explain(arguments.maps, **keywords_given(arguments) | given)
     if arguments.json:
         print(json.dumps(found.as_dict(), indent=2))
         return 0
@@ -64,6 +73,7 @@ def handle(arguments: argparse.Namespace) -> int:
 
 
 def _candidates(found: "Explanation") -> str:
+    """Return a table of what the built-in protocols give for a single value."""
     rows = [["", "metric", "protocol", "value", "difference"]]
     for each in found.candidates:
         numbers = [f"{each.value:.5f}", f"{each.difference:+.5f}"]
@@ -72,6 +82,7 @@ def _candidates(found: "Explanation") -> str:
 
 
 def _cells(found: "Explanation") -> str:
+    """Return a table of the published scores beside the measured ones."""
     rows = [["method", "data set", "label", "metric", "published", "measured", ""]]
     for cell in sorted(found.cells, key=lambda cell: (cell.method, cell.dataset)):
         names = [cell.method, cell.dataset, cell.label, cell.metric]

@@ -4,12 +4,21 @@ import argparse
 from math import inf
 
 from salbench.cli import options
+from salbench.cli.parser import Commands, add_command
 from salbench.errors import InputError
 from salbench.pipeline.options import RunOptions
 
 
-def register(commands: options.Commands) -> None:
-    parser = commands.add_parser("fetch", help="download and verify data sets, without running")
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
+        "fetch",
+        usage="[DATASET ...] [options]",
+        summary="download and verify data sets",
+        description="Download data sets, and check that every file can be read. A run also "
+        "downloads what it lacks.",
+        examples=["toronto ecssd --data-dir data"],
+    )
     parser.add_argument("names", nargs="*", metavar="DATASET", help="the same as --datasets")
     options.add_config(parser)
     options.add_flags(parser, RunOptions, ["preset", "data_dir", "datasets"])
@@ -17,11 +26,11 @@ def register(commands: options.Commands) -> None:
 
 
 def fetch_datasets(arguments: argparse.Namespace) -> int:
+    """Download the missing data sets, and verify the others."""
     from salbench.cli.progress import progress_display
     from salbench.datasets.download import fetch, verify
     from salbench.pipeline.config import read_settings, resolve
     from salbench.pipeline.planning import inputs
-    from salbench.pipeline.planning.inputs import download_notice
     from salbench.pipeline.planning.planner import Planner
 
     arguments.datasets = [*arguments.names, *(arguments.datasets or [])] or None
@@ -32,7 +41,7 @@ def fetch_datasets(arguments: argparse.Namespace) -> int:
     missing = inputs.missing(names, config)
     failures = {}
     with progress_display() as display:
-        if notice := download_notice(missing, config):
+        if notice := inputs.download_notice(missing, config):
             display.say(notice)
         for name in missing:
             try:
@@ -43,7 +52,9 @@ def fetch_datasets(arguments: argparse.Namespace) -> int:
                 )
             except InputError as error:  # the others are still fetched
                 failures[name] = str(error)
-    for name in (name for name in names if not inputs.missing([name], config)):
+    for name in names:
+        if inputs.missing([name], config):  # its download failed
+            continue
         dataset = inputs.open_input(name, config)
         if name not in missing:
             verify(dataset, inputs.expected_size(name, config))

@@ -6,15 +6,19 @@ import sys
 from pathlib import Path
 
 from salbench.cli import options
+from salbench.cli.parser import Commands, add_command
 from salbench.evaluation.options import ScoringOptions
 
 
-def register(subparsers: options.Commands) -> None:
-    parser = subparsers.add_parser(
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
         "inspect",
-        help="show what is read from masks or fixations",
-        description="Print the format, columns and counts of ground truth as it is read, and the "
-        "rows that are skipped. It takes the ground truth options of `evaluate`, and no maps.",
+        usage="[options]",
+        summary="show what is read from masks or fixations",
+        description="Show how ground truth is read: its format, columns and counts, and the rows "
+        "that are skipped. This needs no maps.",
+        examples=["--fixations gaze.csv --images photos --out sheet.png", "--masks gt/SOD"],
     )
     parser.add_argument(
         "--out",
@@ -25,15 +29,13 @@ def register(subparsers: options.Commands) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     options.add_flags(parser, ScoringOptions, only=["data_dir"])
     options.add_overwrite(parser)
-    truth = parser.add_argument_group("ground truth; repeat a path for several data sets")
-    truth.add_argument(
-        "--dataset", action="append", metavar="NAME", help="one that `salbench list` shows"
-    )
-    options.add_truth_options(truth)
+    options.add_dataset(parser)
+    options.add_truth_options(parser)
     parser.set_defaults(handler=handle)
 
 
 def handle(arguments: argparse.Namespace) -> int:
+    """Print what is read. Return 2 if `evaluate` would stop at this ground truth."""
     from salbench.evaluation.inspection import inspect_keywords
     from salbench.reports.inspecting import write_sheets
 

@@ -5,13 +5,20 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from salbench.cli.columns import aligned
-from salbench.cli.options import Commands
+from salbench.cli.parser import Commands, add_command
 
 Rows = Iterator[Sequence[str]]
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("list", help="show methods, data sets, protocols and metrics")
+    parser = add_command(
+        commands,
+        "list",
+        usage="[WHAT]",
+        summary="show methods, data sets, protocols and metrics",
+        description="Show the names that other commands take, or the parameters of one method.",
+        examples=["methods", "zhai2021"],
+    )
     parser.add_argument(
         "what",
         nargs="?",
@@ -22,6 +29,7 @@ def register(commands: Commands) -> None:
 
 
 def show(arguments: argparse.Namespace) -> int:
+    """Print one section, all the sections, or a method's parameters."""
     what = arguments.what
     if what and what not in SECTIONS:
         _print(f"parameters of {what}", _parameters(what))

@@ -21,17 +21,18 @@ from salbench.cli import (
     report,
     run,
 )
+from salbench.cli.parser import Parser, format_examples
 from salbench.errors import InputError, one_line
 from salbench.workers import THREAD_VARIABLES
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message} (see `{self.prog} --help`)")
-
-
 def build_parser() -> Parser:
-    parser = Parser(prog="salbench", description="A benchmark harness for visual saliency.")
+    """Return the parser of `salbench` and all its commands."""
+    parser = Parser(
+        prog="salbench",
+        description="A benchmark harness for visual saliency.",
+        epilog=format_examples(["demo", "evaluate maps/ours --masks masks", "evaluate --help"]),
+    )
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     # These modules import nothing heavy until their command runs, which keeps --help quick.
@@ -41,7 +42,7 @@ def build_parser() -> Parser:
 
 
 def command() -> NoReturn:
-    """The entry point, which has the process to itself."""
+    """Set up the process, run the command and exit. This is the `salbench` program."""
     # salbench works in processes, and a method declares it if it wants threads.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
     # Names are stored as UTF-8, whatever the locale.
@@ -51,13 +52,15 @@ def command() -> NoReturn:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Pillow's warnings about a damaged file would come before our own message.
     warnings.filterwarnings("ignore", module="PIL")
-    gc.set_threshold(50_000)  # or importing large libraries sets off hundreds of collections
+    # Importing large libraries would otherwise start hundreds of garbage collections.
+    gc.set_threshold(50_000)
     code = main()
-    gc.freeze()  # and so does leaving
+    gc.freeze()  # spares a slow collection at exit
     sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command in this process, and return its exit code."""
     parser = build_parser()
     try:
         arguments = _parse(parser, sys.argv[1:] if argv is None else list(argv))
@@ -80,6 +83,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(parser: Parser, words: list[str]) -> argparse.Namespace:
+    """Parse the arguments. After a mistake, old results must not pass for this command's."""
     try:
         return parser.parse_args(words)
     except InputError:

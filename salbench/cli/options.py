@@ -5,24 +5,13 @@ from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
+from salbench.cli.parser import Parser
 from salbench.datasets.options import PATHS, TruthOptions
 from salbench.errors import InputError
 from salbench.frozen import Frozen, Metavar, from_keywords
 from salbench.workers import all_cores
-
-
-class Commands(Protocol):
-    """What `ArgumentParser.add_subparsers` returns, which has no public type."""
-
-    def add_parser(self, name: str, **keywords: Any) -> argparse.ArgumentParser: ...
-
-
-class Flags(Protocol):
-    """A parser, or a group of its arguments."""
-
-    def add_argument(self, *names: str, **keywords: Any) -> argparse.Action: ...
 
 
 class _Assignment(argparse.Action):
@@ -39,24 +28,27 @@ class _Assignment(argparse.Action):
 
 
 def names(text: str) -> list[str]:
+    """Split a flag's value at its commas."""
     if not (parts := [part.strip() for part in text.split(",") if part.strip()]):
         raise argparse.ArgumentTypeError("expected names separated by commas")
     return parts
 
 
 def positive(text: str) -> int:
+    """Read a whole number above 0."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
 
 
 def first_few(lines: Sequence[str]) -> list[str]:
+    """Return the first five lines, and a line that counts the others."""
     if len(lines) <= 5:
         return list(lines)
     return [*lines[:5], f"and {len(lines) - 5} more"]
 
 
-def add_no_figures(parser: argparse.ArgumentParser) -> None:
+def add_no_figures(parser: Parser) -> None:
     parser.add_argument(
         "--no-figures",
         action="store_const",
@@ -66,15 +58,13 @@ def add_no_figures(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_overwrite(parser: argparse.ArgumentParser) -> None:
+def add_overwrite(parser: Parser) -> None:
     parser.add_argument(
         "--overwrite", action="store_true", help="replace files that salbench did not write"
     )
 
 
-def add_flags(
-    parser: argparse.ArgumentParser, model: type[Frozen], only: Sequence[str] = ()
-) -> None:
+def add_flags(parser: Parser, model: type[Frozen], only: Sequence[str] = ()) -> None:
     """Add a flag for each field of a model of options, or for some of them."""
     for name in only or model.model_fields:
         field = model.model_fields[name]
@@ -83,19 +73,19 @@ def add_flags(
             kind = get_args(kind)[0]
         if get_origin(kind) is Annotated:
             kind = get_args(kind)[0]
-        how: dict[str, Any] = {"type": partial(_checked, model, name)}
+        keywords: dict[str, Any] = {"type": partial(_checked, model, name)}
         if kind is bool:
-            how = {"action": "store_true", "default": None}
+            keywords = {"action": "store_true", "default": None}
         elif get_origin(kind) is Literal:
-            how = {"choices": get_args(kind)}
+            keywords = {"choices": get_args(kind)}
         elif get_origin(kind) is list:
-            how = {"type": names}
+            keywords = {"type": names}
         elif get_origin(kind) is dict:
-            how = {"action": _Assignment}
+            keywords = {"action": _Assignment}
         for annotation in field.metadata:
             if isinstance(annotation, Metavar):
-                how["metavar"] = annotation.text
-        parser.add_argument("--" + name.replace("_", "-"), help=field.description, **how)
+                keywords["metavar"] = annotation.text
+        parser.add_option(name, help=field.description, **keywords)
 
 
 def flags_given(arguments: argparse.Namespace, model: type[Frozen]) -> dict[str, Any]:
@@ -111,17 +101,17 @@ def _checked(model: type[Frozen], name: str, text: str) -> Any:
         raise argparse.ArgumentTypeError(f"{text!r}: {str(error).partition(': ')[2]}") from None
 
 
-def add_cores(parser: argparse.ArgumentParser) -> None:
+def add_cores(parser: Parser) -> None:
     parser.add_argument(
         "--cores",
         type=lambda text: all_cores() if text == "all" else positive(text),
         default=all_cores(),
         metavar="N",
-        help="default: all",
+        help="the number of cores to use; default: all",
     )
 
 
-def add_config(parser: argparse.ArgumentParser) -> None:
+def add_config(parser: Parser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="a YAML config")
 
 
@@ -137,23 +127,33 @@ class _Once(argparse.Action):
         setattr(arguments, self.dest, value)
 
 
-def add_truth_options(group: Flags) -> None:
-    """A flag for each field of TruthOptions."""
+def add_dataset(parser: Parser) -> None:
+    parser.add_option(
+        "dataset", action="append", metavar="NAME", help="a data set from `salbench list datasets`"
+    )
+
+
+def add_truth_options(parser: Parser) -> None:
+    """Add a flag for each field of `TruthOptions`, and `--by-sequence`."""
     for field in fields(TruthOptions):
         kind: Any = (get_args(field.type) or (field.type,))[0]
-        how: dict[str, Any] = {"type": kind, "metavar": field.metadata["metavar"], "action": _Once}
+        keywords: dict[str, Any] = {
+            "type": kind,
+            "metavar": field.metadata["metavar"],
+            "action": _Once,
+        }
         if kind is bool:
-            how = {"action": "store_true", "default": None}
+            keywords = {"action": "store_true", "default": None}
         elif get_origin(kind) is Literal:
-            how = {"choices": get_args(kind), "action": _Once}
+            keywords = {"choices": get_args(kind), "action": _Once}
         elif get_origin(kind) is list:
-            how["type"] = names
+            keywords["type"] = names
         elif field.name in PATHS:
-            how = {"action": "append", "metavar": f"[NAME=]{how['metavar']}"}
-        flag = "--" + field.name.replace("_", "-")
-        group.add_argument(flag, help=field.metadata["description"].replace("%", "%%"), **how)
-    group.add_argument(
-        "--by-sequence",
+            keywords = {"action": "append", "metavar": f"[NAME=]{keywords['metavar']}"}
+        description = field.metadata["description"].replace("%", "%%")
+        parser.add_option(field.name, help=description, **keywords)
+    parser.add_option(
+        "by_sequence",
         action="store_true",
         default=None,
         help="for video: average within each subfolder, and then over them",
@@ -161,10 +161,11 @@ def add_truth_options(group: Flags) -> None:
 
 
 def truth_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the options for the ground truth that the user gave."""
     return given(arguments, "by_sequence", *(field.name for field in fields(TruthOptions)))
 
 
-def add_set(parser: argparse.ArgumentParser) -> None:
+def add_set(parser: Parser) -> None:
     parser.add_argument(
         "--set",
         action="append",
@@ -175,7 +176,10 @@ def add_set(parser: argparse.ArgumentParser) -> None:
 
 
 def parse_settings(assignments: Sequence[str], method: str = "") -> dict[str, dict[str, Any]]:
-    """`method` is the one meant where an assignment names none."""
+    """Return the values of `--set`, by method and then by parameter.
+
+    An assignment that names no method is for `method`.
+    """
     from salbench.yaml_files import parse_value
 
     settings: dict[str, dict[str, Any]] = {}
@@ -189,4 +193,5 @@ def parse_settings(assignments: Sequence[str], method: str = "") -> dict[str, di
 
 
 def given(arguments: argparse.Namespace, *keys: str) -> dict[str, Any]:
+    """Return those of the named options that the user gave."""
     return {key: getattr(arguments, key) for key in keys if getattr(arguments, key) is not None}

@@ -4,14 +4,18 @@ import argparse
 from pathlib import Path
 
 from salbench.cli import options
+from salbench.cli.parser import Commands, add_command
 
 
-def register(subparsers: options.Commands) -> None:
-    parser = subparsers.add_parser(
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
         "pack",
-        help="write the report and the results into one zip file",
+        usage="RESULTS --out FILE [options]",
+        summary="write the report and the results into one zip file",
         description="Write a run's page, tables, figures, results and config into one zip file, "
         "such as a paper's supplement.",
+        examples=["paper --out supplement.zip --anonymous"],
     )
     parser.add_argument("results", type=Path, metavar="RESULTS", help="the run's output folder")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the zip file")

@@ -5,18 +5,29 @@ from dataclasses import fields
 from pathlib import Path
 
 from salbench.cli import options
+from salbench.cli.parser import Commands, add_command
 from salbench.errors import InputError
 from salbench.pipeline.options import RunOptions
 
 _OPTIONS_OF_A_RUN = ("seed", "activation", "returns", "time_limit")
 
 
-def register(commands: options.Commands) -> None:
-    parser = commands.add_parser("predict", help="write a method's map for each image")
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
+        "predict",
+        usage="METHOD IMAGE_OR_FOLDER [...] --out PATH [options]",
+        summary="write a method's map for each image",
+        description="Write a method's map for each image, at the image's size. This needs no ground"
+        " truth.",
+        examples=["zhai2021 photos --out maps", "bms+fit photos --fit-from fitted --out bms.hdf5"],
+    )
     parser.add_argument(
         "method", metavar="METHOD", help="a name, or file.py:function; add +fit for its fit"
     )
-    parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER")
+    parser.add_argument(
+        "images", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER", help="the photos"
+    )
     parser.add_argument(
         "--out",
         type=Path,
@@ -31,9 +42,13 @@ def register(commands: options.Commands) -> None:
         help="npy keeps what a run scores; default: png in a folder, npy in a file or for a fit",
     )
     parser.add_argument(
-        "--kind", choices=["objects", "fixations"], help="what the maps are for, as dinov2's head"
+        "--kind",
+        choices=["objects", "fixations"],
+        help="what the maps are for; this chooses dinov2's head",
     )
-    parser.add_argument("--config", type=Path, metavar="FILE", help="one that describes the method")
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="a config that names the method"
+    )
     options.add_set(parser)
     options.add_flags(parser, RunOptions, _OPTIONS_OF_A_RUN)
     options.add_cores(parser)
@@ -47,6 +62,7 @@ def register(commands: options.Commands) -> None:
 
 
 def predict(arguments: argparse.Namespace) -> int:
+    """Write the maps, and print what was written."""
     from salbench.cli.progress import progress_display
     from salbench.evaluation.densities.names import FIT
     from salbench.pipeline.config import read_settings, resolve

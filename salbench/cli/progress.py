@@ -14,33 +14,44 @@ _BAR = 24
 
 
 class Display:
-    """It has no thread of its own, so workers can still be forked."""
+    """Shows progress. It starts no thread, so that workers can still be forked."""
 
     def __init__(self, stream: IO[str]) -> None:
         self.stream, self.is_terminal = stream, stream.isatty()
-        self.due = time.monotonic() + (0 if self.is_terminal else 3)
+        self.next_update = time.monotonic() + (0 if self.is_terminal else 3)
 
     def say(self, text: str) -> None:
-        print(_CLEAR_LINE * self.is_terminal + text, file=self.stream, flush=True)
+        """Print a line that stays on the screen."""
+        self.clear()
+        print(text, file=self.stream, flush=True)
 
     def update(self, doing: str, share: float, seconds_left: float | None) -> None:
-        if time.monotonic() < self.due:
+        """Show the current work and the share that is done, unless that was just shown."""
+        if time.monotonic() < self.next_update:
             return
-        self.due = time.monotonic() + (0.1 if self.is_terminal else LINE_INTERVAL)
+        self.next_update = time.monotonic() + (0.1 if self.is_terminal else LINE_INTERVAL)
         left = "" if seconds_left is None else f"{timedelta(seconds=round(seconds_left))} left  "
         line = f"{share:4.0%}  {left}{' '.join(doing.split())}"
         if self.is_terminal:
             width = os.get_terminal_size(self.stream.fileno()).columns or 80
             line = f"{'━' * round(share * _BAR):·<{_BAR}} {line}"[: width - 1]
         end = "" if self.is_terminal else "\n"
-        print(_CLEAR_LINE * self.is_terminal + line, end=end, file=self.stream, flush=True)
+        self.clear()
+        print(line, end=end, file=self.stream, flush=True)
+
+    def clear(self) -> None:
+        """Remove the progress bar from a terminal."""
+        if self.is_terminal:
+            self.stream.write(_CLEAR_LINE)
 
 
 @contextmanager
 def progress_display() -> Iterator[Display]:
-    # A descriptor of its own, because a run sends standard error to its log.
+    """Give a display on standard error, and remove its bar at the end."""
+    # The display needs a descriptor of its own, because a run sends standard error to its log.
     with os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding, errors="replace") as stream:
+        display = Display(stream)
         try:
-            yield Display(stream)
+            yield display
         finally:
-            stream.write(_CLEAR_LINE * stream.isatty())
+            display.clear()

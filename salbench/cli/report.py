@@ -3,16 +3,21 @@
 import argparse
 from pathlib import Path
 
-from salbench.cli.options import Commands, add_overwrite
+from salbench.cli.options import add_overwrite
+from salbench.cli.parser import Commands, add_command
 from salbench.errors import InputError
 from salbench.workers import all_cores
 
 
-def register(subparsers: Commands) -> None:
-    parser = subparsers.add_parser(
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
         "report",
-        help="redraw tables, figures and report.html from stored results",
-        description="Redraw a finished run's tables, figures and report.html. No method is rerun.",
+        usage="OUT [options]",
+        summary="draw the tables, figures and report.html again",
+        description="Draw a finished run's tables, figures and report.html again, from its stored "
+        "scores. No method is run.",
+        examples=["out", "out --config paper.yaml"],
     )
     parser.add_argument("out", type=Path, metavar="OUT", help="the run's output folder")
     parser.add_argument(
@@ -26,6 +31,7 @@ def register(subparsers: Commands) -> None:
 
 
 def report(arguments: argparse.Namespace) -> int:
+    """Draw the report again, with the run's settings or those of `--config`."""
     from salbench.cache.locks import locked
     from salbench.cache.store import Store
     from salbench.pipeline.config import read_config
@@ -34,7 +40,8 @@ def report(arguments: argparse.Namespace) -> int:
     from salbench.reports.view import View
     from salbench.runs.results import Results
 
-    Results.open(arguments.out)  # before the lock, which would make the folder
+    # Refuse a wrong folder now, because taking the lock would create it.
+    Results.open(arguments.out)
     with locked(Store(arguments.out).home):
         results = Results.open(arguments.out)
         settings = results.record.report

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from salbench.cli import options
+from salbench.cli.parser import Commands, add_command
 from salbench.datasets.options import PATHS
 from salbench.errors import InputError
 from salbench.pipeline.options import RunOptions
@@ -18,14 +19,34 @@ if TYPE_CHECKING:
     from salbench.pipeline.run import Run
 
 
-def register(commands: options.Commands) -> None:
-    demo = commands.add_parser("demo", help="run the whole workflow on small synthetic data")
+def register(commands: Commands) -> None:
+    demo = add_command(
+        commands,
+        "demo",
+        usage="[options]",
+        summary="run the whole workflow on small synthetic data",
+        description="Run the whole workflow on small synthetic data. This needs no network.",
+        examples=["--out demo"],
+    )
     demo.add_argument("--out", default="demo", metavar="DIR", help="default: demo")
     options.add_overwrite(demo)
     options.add_cores(demo)
     demo.set_defaults(handler=run_demo)
 
-    run = commands.add_parser("run", help="take data sets to tables, figures and a report")
+    run = add_command(
+        commands,
+        "run",
+        usage="[options] [-- SNAKEMAKE_ARGUMENT ...]",
+        summary="run methods on data sets, and write the report",
+        description="Fetch the data sets, run the methods, score their maps and write the report. A"
+        " second run does only what is missing or out of date. The options for reading "
+        "ground truth apply to your own data set, or else to every data set of the run.",
+        examples=[
+            "--preset quick --datasets toronto,ecssd",
+            "--images photos --masks masks --methods model.py:saliency,wctr",
+            "--config config.yaml -- --dry-run",
+        ],
+    )
     options.add_config(run)
     run.add_argument(
         "--methods",
@@ -46,11 +67,12 @@ def register(commands: options.Commands) -> None:
         metavar="-- ARGUMENT",
         help="passed on to Snakemake, such as -n, or a target: data, learned, maps or scores",
     )
-    options.add_truth_options(run.add_argument_group("your own data set, and how to read one"))
+    options.add_truth_options(run)
     run.set_defaults(handler=run_workflow)
 
 
 def run_demo(arguments: argparse.Namespace) -> int:
+    """Run the two papers' methods on the synthetic data sets."""
     settings = {
         "preset": "quick",
         "datasets": ["synthetic-fixations", "synthetic-objects"],
@@ -62,17 +84,15 @@ def run_demo(arguments: argparse.Namespace) -> int:
 
 
 def run_workflow(arguments: argparse.Namespace) -> int:
+    """Run the workflow that the config and the flags describe."""
     from salbench.pipeline.config import WORKFLOW
     from salbench.pipeline.snakefile import TARGETS
 
     snakemake = arguments.snakemake
     if arguments.profile:
         shipped = WORKFLOW / "profiles" / arguments.profile
-        snakemake = [
-            *snakemake,
-            "--profile",
-            str(shipped if shipped.is_dir() else arguments.profile),
-        ]
+        profile = shipped if shipped.is_dir() else arguments.profile
+        snakemake = [*snakemake, "--profile", str(profile)]
     if snakemake and not snakemake[0].startswith("-") and snakemake[0] not in TARGETS:
         _mark_unfinished(arguments.config, arguments.out)
         raise InputError(f"unexpected {snakemake[0]!r}; separate names with commas")
@@ -80,7 +100,7 @@ def run_workflow(arguments: argparse.Namespace) -> int:
 
 
 def mark_despite_a_wrong_flag(words: Sequence[str]) -> None:
-    """Mark the output folder of a command that could not even be parsed, as a stopped run does."""
+    """Mark the output folder as unfinished, after a command that could not be parsed."""
     # What follows `--` may ask for a dry run, which marks nothing.
     if not words or words[0] not in ("run", "evaluate") or "--" in words:
         return
@@ -117,6 +137,7 @@ def _layers(arguments: argparse.Namespace) -> list[dict[str, Any]]:
 
 
 def _for_every_dataset(reading: dict[str, Any], config: "Config") -> dict[str, Any]:
+    """Return settings that give every data set the same options for reading it."""
     layer: dict[str, Any] = {"own_datasets": {}, "dataset_options": {}}
     for name in config.datasets:
         layer["own_datasets" if name in config.own_datasets else "dataset_options"][name] = reading
@@ -129,6 +150,7 @@ def _run(
     config_file: Path | None,
     snakemake: Sequence[str] = (),
 ) -> int:
+    """Run Snakemake with a progress display, show the results, and return the exit code."""
     from salbench.cli.progress import progress_display
     from salbench.pipeline.config import check_not_replaced, output_folder, resolve
     from salbench.pipeline.launch import JobError, launch
@@ -141,7 +163,8 @@ def _run(
         check_not_replaced(config_file, run.config)
         return run
 
-    if not snakemake:  # otherwise it may be a dry run, and the Snakefile marks the folder
+    # Arguments for Snakemake may ask for a dry run. Then the Snakefile decides about the mark.
+    if not snakemake:
         _mark_unfinished(config_file, arguments.out)
     attempt = Attempt.of(
         output_folder([config_file] if config_file else [], arguments.out), open_run
@@ -178,9 +201,8 @@ def conclude(run: "Run", *, quiet: bool = False) -> int:
         print_tables(summary_tables(Results.open(run.store.out)))
         print(f"Report: {run.store.out / 'report.html'}")
     if failures := run.failures():
-        print(
-            *(f"salbench: {line}" for line in options.first_few(failures)),
-            sep="\n",
-            file=sys.stderr,
-        )
-    return 1 if run.has_a_death() else 2 if failures else 0
+        for line in options.first_few(failures):
+            print(f"salbench: {line}", file=sys.stderr)
+    if run.has_a_death():
+        return 1
+    return 2 if failures else 0
