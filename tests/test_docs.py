@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 from salbench.cli.main import build_parser, main
+from salbench.cli.parser import SECTIONS
 from salbench.datasets.download import fetch
 from salbench.datasets.sources import SOURCES
 from salbench.metrics.protocol_files import from_settings
@@ -21,12 +22,20 @@ from salbench.pipeline.config import resolve
 from salbench.pipeline.planning.choices import choose_methods
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+DOCS = ROOT / "docs"
+PAGES = {"README.md": ROOT / "README.md", "CHANGELOG.md": ROOT / "CHANGELOG.md"}
+PAGES |= {path.relative_to(DOCS).as_posix(): path for path in DOCS.rglob("*.md")}
+
+
+def text_of(page):
+    """Return a page, or for `page#Heading` the section of that page."""
+    name, _, heading = page.partition("#")
+    text = PAGES[name].read_text(encoding="utf-8")
+    return text.split(f"\n## {heading}\n")[1].split("\n## ")[0] if heading else text
 
 
 def blocks(page, *languages):
-    text = PAGES[page].read_text(encoding="utf-8")
-    found = re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    found = re.findall(r"^```(\w*)\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
     return [code for language, code in found if language in languages]
 
 
@@ -52,10 +61,35 @@ def test_commands_configs_and_links_are_valid(page):
             continue
         config = resolve(settings)
         assert config.own_methods or choose_methods(config)  # those name files that are not here
-    text = PAGES[page].read_text(encoding="utf-8")
-    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
-        target = PAGES[page].parent / (link or page)
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = PAGES[page].parent / link if link else PAGES[page]
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{link}#{anchor}"
+
+
+def test_the_pages_that_code_and_configs_name_exist():
+    for folder in ("salbench", "workflow", "examples", "benchmarks"):
+        for path in (ROOT / folder).rglob("*"):
+            if path.suffix in (".py", ".yaml", ".yml", ".smk", ".sh", ".html"):
+                named = re.findall(r"docs/([\w/-]+\.md)", path.read_text(encoding="utf-8"))
+                assert set(named) <= set(PAGES), path
+
+
+def test_every_help_ends_with_valid_examples(capsys):
+    names = re.findall(r"^    (\w+) ", build_parser().format_help(), re.MULTILINE)
+    assert {"run", "evaluate", "list"} <= set(names)
+    for name in names:
+        with pytest.raises(SystemExit):
+            main([name, "--help"])
+        examples = capsys.readouterr().out.split("\nexamples:\n")[1].splitlines()
+        assert examples
+        for example in examples:
+            assert example.startswith(f"  salbench {name}")
+            assert build_parser().parse_args(shlex.split(example)[1:]).handler
+
+
+def test_the_sections_of_the_help_name_real_options():
+    options = vars(build_parser().parse_args(["evaluate", "maps"]))
+    assert {name for names in SECTIONS.values() for name in names} <= set(options)
 
 
 @pytest.fixture
@@ -76,35 +110,113 @@ def workspace(tmp_path, monkeypatch):
 
 
 def run(*arguments):
-    done = subprocess.run([sys.executable, "-m", "salbench", *arguments], capture_output=True)
-    assert done.returncode == 0 or (arguments[0], done.returncode) == ("compare", 1), done.stderr
+    """Run a command in this process, and expand its patterns as a shell does."""
+    words = [path for word in arguments for path in sorted(glob.glob(word)) or [word]]  # noqa: PTH207
+    code = main(words)
+    assert code == 0 or (words[0], code) == ("compare", 1), words
 
 
-@pytest.mark.parametrize("page", ["README.md", "evaluate.md", "explain.md", "fixations.md"])
-def test_the_commands_of_a_page(page, workspace):
-    """With no figures or training, and with the stand-ins for data sets that are not here."""
-    Path("model.py").write_text("def saliency(image):\n    return image.std(axis=2)\n")
-    for copy in ("gt/PASCAL-S", "gt/SOD", "maps/ours/pascal-s", "maps/ours/sod", "maps/DSS/SOD"):
-        shutil.copytree("masks", copy)
-    for copy in ("maps/DSS/ecssd", "maps/DSS/PASCAL-S"):
-        shutil.copytree("masks", copy)
-    rng, names = np.random.default_rng(0), [path.stem for path in Path("photos").iterdir()]
-    rows = [f"{name},{x},{y},{x % 4}" for name in names for x, y in rng.integers(0, 200, (20, 2))]
-    Path("gaze.csv").write_text("\n".join(["image,x,y,observer", *rows]))
-    Path("table.csv").write_text("method,dataset,MAE,maxF\nDSS,PASCAL-S,.000,1.000\n")
-    stand_ins = {
-        "toronto,ecssd": "synthetic-fixations,ecssd",
-        "ecssd-tuning": "ecssd",
-        "--dataset sod": "--dataset ecssd",
-        "--datasets osie": "--images photos --fixations gaze.csv",
-    }
+def run_page(page, stand_ins):
+    """Run a page's commands, with some of their text replaced."""
     for arguments in commands(page):
         line = " ".join(arguments)
         for real, stand_in in stand_ins.items():
             line = line.replace(real, stand_in)
-        line += " --train none" * line.startswith("run")
-        line += " --no-figures" * (line.startswith("run") or "--out" in line)
-        run(*(path for word in line.split() for path in glob.glob(word) or [word]))  # noqa: PTH207
+        run(*line.split())
+
+
+def named_files(page):
+    """Return the tables, figures and pages that a guide tells its reader to open."""
+    return set(re.findall(r"`([\w/-]+\.(?:tex|pdf|png|html|md))`", text_of(page)))
+
+
+def test_the_guide_to_the_papers(workspace):
+    """One method stands for the others, and only the second run draws."""
+    Path("quick.yaml").write_text(
+        "center_bias: false\ntrain: none\nlimit: 2\ntiming_images: 1\nreport: {formats: [pdf]}"
+    )
+    first, second, third = (
+        " ".join(arguments).replace(",sod", "").replace("toronto", "synthetic-fixations").split()
+        for arguments in commands("guides/papers.md")
+    )
+    run(*first, "--config", "quick.yaml", "--no-figures")
+    run(*second, "--config", "quick.yaml", "--methods", "qian2013,zhai2021,sr")
+    for name in named_files("guides/papers.md"):
+        assert Path(
+            "out", name.removeprefix("out/").replace("toronto", "synthetic-fixations")
+        ).exists()
+    run(
+        *third,
+        "--config",
+        "quick.yaml",
+        "--methods",
+        "zhai2021,zhai2021-background",
+        "--no-figures",
+    )
+    assert "background" in Path("out/tables/ablation-zhai2021-ecssd.md").read_text(encoding="utf-8")
+
+
+def test_the_guide_to_a_network(workspace):
+    """Two seeds of two designs, on one data set. Other tests measure costs and draw the figures."""
+    shutil.copytree(ROOT / "examples" / "network", workspace, dirs_exist_ok=True)
+    config = yaml.safe_load("".join(blocks("guides/network.md", "yaml")))
+    assert config == yaml.safe_load(Path("config.yaml").read_text())
+    shutil.copytree("photos", "data/asd/images")
+    shutil.copytree("masks", "data/asd/binarymasks")
+    subprocess.run([sys.executable, "train.py", "--epochs", "1"], check=True)
+    chosen = choose_methods(resolve(config))
+    assert {row: len(each) for row, each in chosen.repeats.items()} == dict.fromkeys(
+        ["Plain", "Context", "Ours"], 3
+    )
+    for checkpoint in Path("checkpoints").glob("*-s2.pt"):
+        checkpoint.unlink()
+    del config["repeats"]["Ours"]
+    config |= {"datasets": ["ecssd"], "methods": [], "corruptions": {}, "timing_images": 0}
+    config["report"]["formats"] = []
+    Path("config.yaml").write_text(yaml.safe_dump(config))
+    for arguments in commands("guides/network.md")[1:]:  # the first fetches ASD
+        run(*(word.replace("sod,ecssd", "ecssd") for word in arguments))
+    assert "±" in Path("out/tables/main.md").read_text(encoding="utf-8")
+    assert zipfile.Path("supplement.zip", "tables/ablation.tex").exists()
+
+
+def test_the_guide_to_a_published_table(workspace):
+    for copy in ("gt", "maps/AFNet", "maps/F3Net", "maps/mine"):
+        shutil.copytree("masks", f"{copy}/PASCAL-S")
+    shutil.rmtree("maps/ours")
+    (table,) = blocks("guides/published-table.md", "csv")
+    # The stand-ins are perfect maps, so the table gets their scores.
+    Path("table.csv").write_text(
+        re.sub(r",\.0.*", ",.000,1.000,1.000,1.000", table), encoding="utf-8"
+    )
+    Path("pdf.yaml").write_text("report: {formats: [pdf]}")
+    run_page("guides/published-table.md", {"--out": "--config pdf.yaml --out"})
+    assert all(Path(name).exists() for name in named_files("guides/published-table.md"))
+    assert "mine" in Path("paper/tables/main.tex").read_text(encoding="utf-8")
+    assert "not reproduced |" not in Path("paper/tables/scorecard.md").read_text(encoding="utf-8")
+
+
+def test_the_guide_to_an_eye_tracker(workspace):
+    Path("model.py").write_text(blocks("guides/eye-tracker.md", "python")[0])
+    rng, rows = np.random.default_rng(0), blocks("guides/eye-tracker.md", "csv")[0].split()[:1]
+    for photo in sorted(Path("photos").iterdir()):
+        spot = rng.uniform([700, 300], [1200, 800])
+        points = rng.normal(spot, 60, (20, 2))
+        rows += [f"{photo.name},{index % 4},{x},{y}" for index, (x, y) in enumerate(points)]
+    Path("gaze.csv").write_text("\n".join(rows))
+    Path("quick.yaml").write_text("center_bias: false\ntiming_images: 0\nreport: {formats: [pdf]}")
+    run_page("guides/eye-tracker.md", {"--fit": "--fit --config quick.yaml"})
+    assert all(Path(name).exists() for name in named_files("guides/eye-tracker.md"))
+
+
+@pytest.mark.parametrize("page", ["README.md", "evaluate.md", "explain.md"])
+def test_the_commands_that_score_maps(page, workspace):
+    for copy in ("gt/PASCAL-S", "gt/SOD", "maps/ours/pascal-s", "maps/ours/sod", "maps/DSS/SOD"):
+        shutil.copytree("masks", copy)
+    for copy in ("maps/DSS/ecssd", "maps/DSS/PASCAL-S"):
+        shutil.copytree("masks", copy)
+    Path("table.csv").write_text("method,dataset,MAE,maxF\nDSS,PASCAL-S,.000,1.000\n")
+    run_page(page, {"--dataset sod": "--dataset ecssd", "--out": "--no-figures --out"})
 
 
 def test_the_sharing_page(workspace):
@@ -117,8 +229,7 @@ def test_the_sharing_page(workspace):
 
 
 def test_the_regression_page(workspace):
-    for arguments in commands("regression.md"):
-        run(*arguments)
+    run_page("regression.md", {"run ": "run --no-figures "})
     assert (workspace / "comparison" / "comparison.html").exists()
     names = {}
     exec(blocks("regression.md", "python")[0], names)
@@ -145,20 +256,6 @@ def test_own_methods(workspace):
     assert (workspace / "out" / "maps" / "ecssd" / "contrast@power=2").is_dir()
 
 
-def test_the_networks_example_trains_and_its_config_finds_the_checkpoints(workspace):
-    shutil.copytree(ROOT / "examples" / "network", workspace, dirs_exist_ok=True)
-    shutil.copytree("photos", "data/asd/images")
-    shutil.copytree("masks", "data/asd/binarymasks")
-    subprocess.run([sys.executable, "train.py", "--epochs", "1"], check=True)
-    chosen = choose_methods(resolve(yaml.safe_load(Path("config.yaml").read_text())))
-    assert {row: len(each) for row, each in chosen.repeats.items()} == dict.fromkeys(
-        ["Plain", "Context", "Ours"], 3
-    )
-    weights = "weights=checkpoints/full-s0.pt"
-    run("predict", "network.py:Saliency", "photos", "--out", "made", "--set", weights)
-    assert len(list(Path("made").glob("*.png"))) == 6
-
-
 def test_your_own_corruption(workspace):
     Path("fog.py").write_text(blocks("robustness.md", "python")[0])
     Path("fog.yaml").write_text(blocks("robustness.md", "yaml")[1] + "timing_images: 0")
@@ -169,7 +266,8 @@ def test_your_own_corruption(workspace):
 def test_the_python_reference(workspace, capsys):
     names = {"__name__": "__main__"}
     for code in blocks("api.md", "python"):
-        exec(code, names)
+        if code not in blocks("api.md#In a training loop", "python"):  # see test_evaluator.py
+            exec(code, names)
     assert names["result"]["mae"] == 0 and names["saliency"].shape == (300, 451)
     assert set(names["results"].record.methods) == {"ours", "own-wctr"}
     assert "Judgement" in capsys.readouterr().out

@@ -1,5 +1,5 @@
 # Every setting with its default. Copy this file and keep the lines that you change.
-# Relative paths start at the directory that you run from. docs/config.md explains each key.
+# Relative paths start at the directory that you run from. docs/running.md explains each key.
 
 preset: papers # supplies `datasets` and `methods` unless you give them
 # datasets: [toronto, ecssd]

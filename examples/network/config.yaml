@@ -1,4 +1,4 @@
-# From nine checkpoints to a paper's tables and figures; see docs/network.md.
+# From nine checkpoints to a paper's tables and figures; see docs/guides/network.md.
 datasets: [sod, ecssd]
 limit: 300  # all of SOD, and a part of ECSSD
 protocols: {objects: [pysod]}

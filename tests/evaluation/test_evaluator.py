@@ -1,7 +1,6 @@
 import json
 import os
 import pickle
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +15,8 @@ from scipy.special import expit
 from salbench import Evaluator, InputError
 from salbench.metrics import Fixations, ModelDensity, nss
 from tests.metrics.scenes import mask, points, saliency
+from tests.test_docs import blocks
 
-ROOT = Path(__file__).parents[2]
 LOGITS = np.array([saliency(i) / 16 - 8 for i in range(5)], np.float32)
 MAPS = expit(LOGITS, dtype=float)
 MASKS = np.array([mask(i) for i in range(5)])
@@ -134,10 +133,7 @@ def test_a_mistaken_batch_adds_nothing(batch, message):
 
 
 def test_the_recipes_alone_and_on_two_ranks(tmp_path):
-    page = (ROOT / "docs" / "training-loop.md").read_text(encoding="utf-8")
-    (tmp_path / "recipes.py").write_text(
-        "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
-    )
+    (tmp_path / "recipes.py").write_text("".join(blocks("api.md#In a training loop", "python")))
     np.savez(tmp_path / "data.npz", logits=LOGITS, masks=MASKS)
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
     subprocess.run(

@@ -1,7 +1,5 @@
 """Training and prediction, on a tiny random backbone."""
 
-import inspect
-from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
@@ -124,8 +122,3 @@ def test_the_catalogue_repeats_what_each_class_says(use):
     target = resolve_name(use.function)
     assert getattr(target, ATTRIBUTE, {}) == use.declarations
     assert target.__init__.__defaults__ == tuple(use.parameters.values())
-
-
-def test_the_worked_example_is_the_real_class():
-    page = (Path(__file__).parents[2] / "docs" / "neural.md").read_text(encoding="utf-8")
-    assert f"```python\n{inspect.getsource(dinov2.Fixations)}```" in page

@@ -1,7 +1,6 @@
 """The scorecard of a paper that the user gives."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +16,7 @@ from salbench.reports.view import View
 from salbench.runs.record import ReportSettings
 from salbench.runs.results import Cell
 from tests.reports.programs import compile_latex
+from tests.test_docs import blocks
 
 # The made-up results have an MAE of 0.10 for A and 0.12 for B, and other scores of 0.85 and 0.83.
 TABLE = "table: |\n  | | SOD | |\n  |-|-|-|\n  | | M | mF |\n  | A | .100 | .850 |\n"
@@ -207,9 +207,8 @@ def test_a_mistake_in_a_papers_file_names_its_place(run, content, cause):
 
 
 def test_the_docs_example_is_valid(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/scorecard.md").read_text(encoding="utf-8")
-    for language, name in (("csv", "f3net.csv"), ("yml", "f3net.yaml")):
-        content = re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1]
-        (tmp_path / name).write_text(content, encoding="utf-8")
+    (table,), (claims,) = blocks("guides/published-table.md", "csv"), blocks("explain.md", "yml")
+    (tmp_path / "table.csv").write_text(table, encoding="utf-8")
+    (tmp_path / "f3net.yaml").write_text(claims, encoding="utf-8")
     paper = read_paper(tmp_path / "f3net.yaml")
     assert len(paper.cells) == 8 and paper.claims
