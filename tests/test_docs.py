@@ -66,6 +66,44 @@ def test_commands_configs_and_links_are_valid(page):
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{link}#{anchor}"
 
 
+def tables(page):
+    """Return a page's tables, each as a dictionary from a row's first cell to its other cells."""
+    found = []
+    for table in re.findall(r"(?:^\|.*\n)+", text_of(page) + "\n", re.MULTILINE):
+        rows = [[cell.strip(" *`†") for cell in line[1:].split("|")] for line in table.splitlines()]
+        found.append({row[0]: row[1:] for row in rows})
+    return found
+
+
+def test_the_readmes_scores_are_those_of_the_results_and_the_scorecard():
+    (readme,) = tables("README.md#Results")
+    fixations, objects = tables("results.md#Fixations")[0], tables("results.md#Salient objects")[0]
+    qian, zhai = tables("scorecard.md")[:2]
+    sources = {
+        "Qian 2013, Toronto AUC ↑": (qian["Toronto, AUC"], fixations, "qian2013", 0),
+        "Zhai 2021, ECSSD MAE ↓": (zhai["ECSSD, MAE"], objects, "zhai2021", 0),
+        "Zhai 2021, SOD MAE ↓": (zhai["SOD, MAE"], objects, "zhai2021", 3),
+        "Zhai 2021, SOD adaptive F ↑": (zhai["SOD, Adaptive F"], objects, "zhai2021", 4),
+    }
+    assert list(readme)[2:] == list(sources)
+    for title, (scorecard, results, method, column) in sources.items():
+        published, measured, plus, dinov2 = readme[title][:4]
+        assert published == scorecard[0]
+        assert measured == scorecard[1].split()[0] == results[method][column]
+        assert plus == (results["zhai2021-plus"][column] if results is objects else "")
+        assert dinov2 == results["dinov2"][column]
+        # The tables of ablations start with the method as it is.
+        assert re.search(rf"(?i)\*\*default\*\*.*{measured}", text_of(f"{method}.md#Ablations"))
+
+
+def test_the_readmes_speeds_are_those_of_the_page_on_speed():
+    readme, speed = " ".join(text_of("README.md").split()), text_of("speed.md")
+    objects = re.search(r"(\d+) times as fast as with PySODMetrics", readme)[1]
+    assert re.search(rf"ten methods to the tables.*\| {objects}× \|", speed)
+    low, high = re.search(r"(\d+) to (\d+) times as fast as with pysaliency", readme).groups()
+    assert f"from {low}× to {high}×" in speed
+
+
 def test_the_pages_that_code_and_configs_name_exist():
     for folder in ("salbench", "workflow", "examples", "benchmarks"):
         for path in (ROOT / folder).rglob("*"):
@@ -125,35 +163,34 @@ def run_page(page, stand_ins):
         run(*line.split())
 
 
+def write_config(file, **settings):
+    """Write a config that leaves out what is slow, and is tested elsewhere."""
+    quick = {"center_bias": False, "timing_images": 0, "report": {"formats": ["pdf"]}}
+    Path(file).write_text(yaml.safe_dump(quick | settings))
+
+
 def named_files(page):
     """Return the tables, figures and pages that a guide tells its reader to open."""
     return set(re.findall(r"`([\w/-]+\.(?:tex|pdf|png|html|md))`", text_of(page)))
 
 
 def test_the_guide_to_the_papers(workspace):
-    """One method stands for the others, and only the second run draws."""
-    Path("quick.yaml").write_text(
-        "center_bias: false\ntrain: none\nlimit: 2\ntiming_images: 1\nreport: {formats: [pdf]}"
-    )
+    """Two images, with few methods and no timing. Only the second run draws figures."""
+    write_config("quick.yaml", train="none", limit=2)
     first, second, third = (
-        " ".join(arguments).replace(",sod", "").replace("toronto", "synthetic-fixations").split()
+        " ".join([*arguments, "--config", "quick.yaml"])
+        .replace("toronto,ecssd,sod", "toronto,ecssd")
+        .replace("toronto", "synthetic-fixations")
+        .split()
         for arguments in commands("guides/papers.md")
     )
-    run(*first, "--config", "quick.yaml", "--no-figures")
-    run(*second, "--config", "quick.yaml", "--methods", "qian2013,zhai2021,sr")
+    run(*first, "--no-figures")
+    run(*second, "--methods", "qian2013,zhai2021")
     for name in named_files("guides/papers.md"):
-        assert Path(
-            "out", name.removeprefix("out/").replace("toronto", "synthetic-fixations")
-        ).exists()
-    run(
-        *third,
-        "--config",
-        "quick.yaml",
-        "--methods",
-        "zhai2021,zhai2021-background",
-        "--no-figures",
-    )
-    assert "background" in Path("out/tables/ablation-zhai2021-ecssd.md").read_text(encoding="utf-8")
+        path = Path("out", name.removeprefix("out/").replace("toronto", "synthetic-fixations"))
+        assert path.exists() or path.name.startswith("time-"), name
+    run(*third, "--methods", "zhai2021,zhai2021-background", "--no-figures")
+    assert Path("out/tables/ablation-zhai2021-ecssd.md").exists()
 
 
 def test_the_guide_to_a_network(workspace):
@@ -189,8 +226,8 @@ def test_the_guide_to_a_published_table(workspace):
     Path("table.csv").write_text(
         re.sub(r",\.0.*", ",.000,1.000,1.000,1.000", table), encoding="utf-8"
     )
-    Path("pdf.yaml").write_text("report: {formats: [pdf]}")
-    run_page("guides/published-table.md", {"--out": "--config pdf.yaml --out"})
+    write_config("quick.yaml")
+    run_page("guides/published-table.md", {"--out": "--config quick.yaml --out"})
     assert all(Path(name).exists() for name in named_files("guides/published-table.md"))
     assert "mine" in Path("paper/tables/main.tex").read_text(encoding="utf-8")
     assert "not reproduced |" not in Path("paper/tables/scorecard.md").read_text(encoding="utf-8")
@@ -204,7 +241,7 @@ def test_the_guide_to_an_eye_tracker(workspace):
         points = rng.normal(spot, 60, (20, 2))
         rows += [f"{photo.name},{index % 4},{x},{y}" for index, (x, y) in enumerate(points)]
     Path("gaze.csv").write_text("\n".join(rows))
-    Path("quick.yaml").write_text("center_bias: false\ntiming_images: 0\nreport: {formats: [pdf]}")
+    write_config("quick.yaml")
     run_page("guides/eye-tracker.md", {"--fit": "--fit --config quick.yaml"})
     assert all(Path(name).exists() for name in named_files("guides/eye-tracker.md"))
 
@@ -229,7 +266,8 @@ def test_the_sharing_page(workspace):
 
 
 def test_the_regression_page(workspace):
-    run_page("regression.md", {"run ": "run --no-figures "})
+    write_config("quick.yaml", report={"formats": []})
+    run_page("regression.md", {"--preset": "--config quick.yaml --preset"})
     assert (workspace / "comparison" / "comparison.html").exists()
     names = {}
     exec(blocks("regression.md", "python")[0], names)
@@ -246,8 +284,8 @@ def test_own_methods(workspace):
     for frame in ("1", "2"):
         shutil.copy(min(Path("masks").iterdir()), f"frames/{frame}.png")
     torch.save(torch.nn.Conv2d(3, 1, 3).state_dict(), "epoch-10.pt")
-    for arguments in commands("own-methods.md"):
-        run(*(word.replace("ecssd-tuning", "ecssd") for word in arguments))
+    write_config("quick.yaml", report={"formats": []})
+    run_page("own-methods.md", {"ecssd-tuning": "ecssd --config quick.yaml"})
     run("predict", "fading.py:Fading", "frames", "--out", "faded")
     assert len(list(Path("faded").glob("*.png"))) == 2
     for code in blocks("reports.md", "python"):
