@@ -199,6 +199,18 @@ def test_images_that_one_group_missed_make_no_difference(in_a_folder):
     assert "no image in common" in comparison.remarks[-1]
 
 
+def test_information_gain_has_no_p_if_an_observer_missed_an_image(in_a_folder):
+    rows = make_study(0, {"a": 4, "b": 4})
+    metrics = ["ig", "log_likelihood"]
+    assert by_metric(compared(metrics=metrics))["ig"].p is not None
+    write_table("gaze.csv", [row for row in rows if row[:2] != (NAMES[0], "a1")])
+    comparison = compared(metrics=metrics)
+    found = by_metric(comparison)
+    assert found["ig"].p is None and found["ig"].difference is not None
+    assert found["log_likelihood"].p is not None
+    assert "IG has no p" in " ".join(comparison.remarks)
+
+
 @pytest.mark.parametrize(
     ("sizes", "remark"),
     [

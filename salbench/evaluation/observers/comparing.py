@@ -110,6 +110,8 @@ class _ScoredPair:
     def _is_tested(self, method: str, metric: str) -> bool:
         if metric not in SUBSET_METRICS or self._is_learned(method, metric):
             return False
+        if self.pair.has_too_many_false_alarms(metric):
+            return False
         return min(self.pair.sizes) > 1 and bool(self.pair.image_weights(metric).any())
 
     def _sums(self, permuted: ByScore, method: str, metric: str) -> Permuted:

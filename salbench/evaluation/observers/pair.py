@@ -106,6 +106,13 @@ class Pair:
             return not self.protocol.count_repeats
         return metric not in MEANS_OVER_FIXATIONS
 
+    def has_too_many_false_alarms(self, metric: str) -> bool:
+        """Return whether a metric's p would be too small too often, so that none is given.
+
+        `benchmarks/observers.py` found this for IG, when some observers missed some images.
+        """
+        return metric == "ig" and not (self._fixations[self.is_shared] > 0).all()
+
     def image_weights(self, metric: str, *, is_learned: bool = False) -> np.ndarray:
         """Return each image's weight in a difference. All are 0 if the groups cannot be compared.
 

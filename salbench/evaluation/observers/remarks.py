@@ -55,6 +55,11 @@ def _on_a_pair(pair: Pair, differences: Sequence[GroupDifference], least_p: floa
     metrics = dict.fromkeys(each.metric for each in differences)
     if "sauc" in metrics and not pair.saw_the_same_images:
         yield "shuffled AUC has no difference, since the groups' other images are not the same."
+    if unreliable := _labels(filter(pair.has_too_many_false_alarms, metrics)):
+        yield (
+            f"{unreliable} has no p, because its test gives too many false alarms when some "
+            "observers missed some images. Test log_likelihood instead."
+        )
 
     affected = [_labels(filter(pair.depends_on_size, metrics))]
     affected.append("fitted models" if pair.opened.request.fitted_methods else "")
