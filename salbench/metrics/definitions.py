@@ -74,11 +74,14 @@ class Protocol:
         return {*self.common_fields, *own}
 
     def measuring_fields(self, metric: str) -> set[str]:
-        """Return those of them that change an image's statistics. The others only combine these."""
+        """Return the fields that can change an image's statistics for a metric.
+
+        The metric's other fields only change how the statistics are combined.
+        """
         raise NotImplementedError
 
     def check_metrics(self, metrics: Iterable[str]) -> tuple[str, ...]:
-        """The names without repeats; an unknown one is an InputError."""
+        """Return the names without repeats, or raise InputError if one is unknown."""
         known = self.known_metrics
         chosen = tuple(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics))
         for name in chosen:
@@ -95,7 +98,7 @@ def limited(default: Any, **limits: float) -> Any:
 
 
 def choices(unknown: str, known: Mapping[str, Metric]) -> str:
-    """The listed metrics to choose from, and the variants whose names are like an unknown one."""
+    """Return advice for an error: the listed metrics, and variants named like the unknown one."""
     alike = get_close_matches(str(unknown).lower(), known)
     names = [name for name, metric in known.items() if metric.listed or name in alike]
     return f"choose from {', '.join(names)}"

@@ -21,7 +21,7 @@ np.empty(30 * 2**20, np.uint8)
 def prepare_map(
     saliency: Any, shape: tuple[int, int], resize: Resize, *, check_finite: bool = True
 ) -> np.ndarray:
-    """The map at `shape`: uint8 if that loses nothing, and otherwise float64."""
+    """Return the map at `shape`: uint8 if that loses nothing, and otherwise float64."""
     plane = _narrowest(as_plane(saliency, "map", check_finite=check_finite))
     if plane.shape == shape:
         return np.ascontiguousarray(plane)
@@ -52,7 +52,7 @@ def resized(plane: np.ndarray, shape: tuple[int, int], resize: Resize) -> np.nda
 
 
 def histogram(levels: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
-    """How many pixels of an 8-bit image have each value, among those where `where` is not 0."""
+    """Count the pixels of an 8-bit image that have each value, where `where` is not 0."""
     counts = np.zeros(256, np.int64)
     if levels.size:
         rows = max(1, _EXACT_COUNT // levels.shape[1])
@@ -64,7 +64,7 @@ def histogram(levels: np.ndarray, where: np.ndarray | None = None) -> np.ndarray
 
 
 def _narrowest(plane: np.ndarray) -> np.ndarray:
-    """Recognise an 8-bit map in a deeper type, so that it scores exactly as the 8-bit file does."""
+    """Return an 8-bit map in a deeper type as uint8, so that it scores as its 8-bit file does."""
     if plane.dtype == np.uint8:
         return plane
     values = plane / 65535 if plane.dtype == np.uint16 else plane.astype(np.float64, copy=False)
@@ -80,5 +80,5 @@ def _narrowest(plane: np.ndarray) -> np.ndarray:
 
 
 def _is_whole(levels: np.ndarray) -> bool:
-    """True up to float32's rounding."""
+    """Return whether all the values are whole numbers, up to float32's rounding."""
     return bool((np.abs(levels - np.rint(levels)) <= 2e-7 * levels).all())

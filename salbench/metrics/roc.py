@@ -16,7 +16,7 @@ class Negatives:
         self.size = len(values) if counts is None else counts.sum().item()
 
     def rank(self, positives: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each positive, how many negatives are above it and how many equal it."""
+        """Count, for each positive, the negatives that are above it and those that equal it."""
         first = self._values.searchsorted(positives, "left")
         last = self._values.searchsorted(positives, "right")
         if self._cumulative is not None:
@@ -25,7 +25,7 @@ class Negatives:
 
 
 def exact_auc(positives: np.ndarray, negatives: Negatives, weights: Weights = None) -> float:
-    """The chance that a positive outranks a negative, with ties counting half."""
+    """Return the chance that a positive outranks a negative, with ties counting half."""
     above, equal = negatives.rank(positives)
     if weights is not None:
         return 1 - float(np.average(above + equal / 2, weights=weights)) / negatives.size
@@ -33,13 +33,13 @@ def exact_auc(positives: np.ndarray, negatives: Negatives, weights: Weights = No
 
 
 def histogram_auc(positives: np.ndarray, negatives: np.ndarray) -> float:
-    """`exact_auc` from counts at the same ascending levels."""
+    """Return `exact_auc` from counts at the same ascending levels."""
     beaten = np.cumsum(negatives) - negatives / 2
     return float((positives * beaten).sum() / (float(positives.sum()) * float(negatives.sum())))
 
 
 def roc_curve(positives: np.ndarray, negatives: Negatives, weights: Weights = None) -> np.ndarray:
-    """The true positive rate at FALSE_POSITIVE_RATES, crossing ties in a straight line."""
+    """Return the true positive rate at FALSE_POSITIVE_RATES, crossing ties in a straight line."""
     above, equal = negatives.rank(positives)
     admitted = FALSE_POSITIVE_RATES[:, None] * negatives.size - above
     return np.average(np.clip(admitted / np.maximum(equal, 1e-9), 0, 1), 1, weights)
@@ -53,7 +53,7 @@ def judd_auc(
     *,
     jitter: bool,
 ) -> float:
-    """AUC against the unfixated pixels, joining one point per positive with straight lines.
+    """Return the AUC against unfixated pixels, with one point of the curve for each positive.
 
     With `jitter` the result is the exact mean over all the orders that noise could give to ties:
     the j-th of k tied positives then has j / (k + 1) of the tied negatives above it.
@@ -78,7 +78,7 @@ def judd_auc(
 
 
 def judd_auc_of_percentiles(percentiles: np.ndarray, weights: np.ndarray) -> float:
-    """`judd_auc` of positives that come from different maps, each ranked in its own."""
+    """Return `judd_auc` of positives that come from different maps, each ranked in its own."""
     order = np.argsort(percentiles)[::-1]
     return _closed_area(weights[order].cumsum() / weights.sum(), 1 - percentiles[order])
 
@@ -86,7 +86,7 @@ def judd_auc_of_percentiles(percentiles: np.ndarray, weights: np.ndarray) -> flo
 def stepped_auc(
     positives: np.ndarray, negatives: Negatives, thresholds: np.ndarray, weights: Weights = None
 ) -> float:
-    """AUC at a few falling thresholds.
+    """Return the AUC at a few falling thresholds.
 
     The area is linear in the false positive rates, so using all the negatives gives the exact mean
     of the sampled form.
@@ -96,7 +96,7 @@ def stepped_auc(
 
 
 def equalised_stepped_auc(curve: np.ndarray) -> float:
-    """From a `roc_curve`, the AUC at thresholds that each admit another tenth of the negatives."""
+    """Return the AUC of a `roc_curve` at thresholds that each admit a tenth more negatives."""
     return float(np.trapezoid(curve[::10], FALSE_POSITIVE_RATES[::10]))
 
 

@@ -55,7 +55,9 @@ def measure(
     protocol: str | Protocol | None = None,
     metrics: Iterable[str] | None = None,
 ) -> Statistics:
-    """One image's statistics, whose shapes do not depend on the image. The map is resized to fit.
+    """Return one image's statistics, whose shapes do not depend on the image.
+
+    The map is resized to fit the ground truth.
 
     Without `metrics`, the protocol's own are measured, as far as the ground truth allows.
     """
@@ -76,7 +78,7 @@ def measure(
 
 
 def stack(measured: Sequence[Statistics]) -> Statistics:
-    """Several images' statistics as `Scores` takes them. What some image lacks is left out."""
+    """Stack several images' statistics for `Scores`. What some image lacks is left out."""
     if not measured:
         raise InputError("there are no images to score")
     shared = [key for key in measured[0] if all(key in each for each in measured)]
@@ -126,11 +128,11 @@ class Scores:
         return len(self.statistics["constant_map"])
 
     def summary(self) -> dict[str, float]:
-        """The score under each metric."""
+        """Return the score under each metric."""
         return {metric: float(values.mean()) for metric, values in self._per_image.items()}
 
     def per_image(self) -> dict[str, np.ndarray]:
-        """One finite value per image, whose plain mean is the score.
+        """Return one finite value per image, whose plain mean is the score.
 
         Where the score is not a mean, such as F of mean precision and recall, the values are the
         images' linearised contributions, at the data set's best threshold if there is one.
@@ -138,7 +140,7 @@ class Scores:
         return {metric: values.copy() for metric, values in self._per_image.items()}
 
     def own(self) -> dict[str, np.ndarray]:
-        """Each image's own score, which no other image enters; NaN where it is undefined.
+        """Return each image's own score, which no other image enters, or NaN if it is undefined.
 
         For `max_f` and its like, it is the image's value at the data set's best threshold. Show,
         count and export these; resample `per_image`.
@@ -146,21 +148,24 @@ class Scores:
         return {metric: self._scores.own(metric) for metric in self.metrics}
 
     def curves(self) -> dict[str, np.ndarray]:
-        """The mean curves: by threshold from 0 to 255 for objects, and the ROC for fixations."""
+        """Return the mean curves: by threshold from 0 to 255 for objects, and ROC for fixations."""
         return self._scores.curves()
 
     def attributes(self) -> dict[str, np.ndarray]:
-        """Each mask's `object_share` of the pixels and number of `objects`; none for fixations."""
+        """Return each mask's `object_share` of the pixels and its number of `objects`.
+
+        Fixations have no attributes.
+        """
         return self._scores.attributes() if isinstance(self._scores, ObjectScores) else {}
 
     def left_out(self) -> tuple[str, ...]:
-        """The protocol's own metrics that are missing because they cannot leave out void pixels."""
+        """Return the protocol's metrics that are missing, as they cannot leave out void pixels."""
         if not np.any(self.statistics.get("void", False)):
             return ()
         return tuple(metric for metric in self.protocol.metrics if not METRICS[metric].skips_void)
 
     def special_cases(self) -> dict[str, np.ndarray]:
-        """The indices of empty masks, constant maps and the like, for the cases that occur."""
+        """Return the indices of empty masks, constant maps and the like, if there are any."""
         cases = self._scores.special_cases() | {"constant maps": self.statistics["constant_map"]}
         return {case: np.flatnonzero(flags) for case, flags in cases.items() if flags.any()}
 

@@ -8,7 +8,7 @@ from salbench.errors import InputError
 
 
 def numbered(sequences: Sequence[object] | np.ndarray, images: int) -> np.ndarray:
-    """Each image's sequence as a number, in the order of the sorted labels."""
+    """Return each image's sequence as a number, in the order of the sorted labels."""
     labels = np.asarray(sequences)
     if labels.shape != (images,):
         raise InputError(f"give one sequence for each of the {images} images, not {labels.size}")
@@ -16,7 +16,7 @@ def numbered(sequences: Sequence[object] | np.ndarray, images: int) -> np.ndarra
 
 
 def by_sequence(weights: np.ndarray, sequences: np.ndarray | None) -> np.ndarray:
-    """The images' weights, scaled so that every sequence that has any weighs the same."""
+    """Scale the images' weights, so that every sequence that has any weighs the same."""
     if sequences is None:
         return weights
     totals = np.bincount(sequences, weights)[sequences]
@@ -24,7 +24,9 @@ def by_sequence(weights: np.ndarray, sequences: np.ndarray | None) -> np.ndarray
 
 
 def per_sequence(per_image: np.ndarray, sequences: Sequence[object] | np.ndarray) -> np.ndarray:
-    """One value per sequence, by sorted label, from the `per_image` of `Scores(sequences=...)`.
+    """Return one value per sequence, by sorted label.
+
+    `per_image` comes from `Scores(sequences=...)`.
 
     Their plain mean is the score. Frames of one sequence are alike, so resample these instead.
     """

@@ -7,7 +7,7 @@ _BATCH_SIZE = 2_000_000
 
 
 def bootstrap_means(values: np.ndarray, resamples: int, seed: int = 0) -> np.ndarray:
-    """Means of `values` (..., N) over resampled images, as (..., resamples).
+    """Return the means of `values` (..., N) over resampled images, as (..., resamples).
 
     The resamples depend only on N and the seed, so all vectors share them and stay paired.
     """
@@ -30,7 +30,7 @@ def bootstrap_means(values: np.ndarray, resamples: int, seed: int = 0) -> np.nda
 def interval(
     per_image: np.ndarray, confidence: float = 0.95, *, resamples: int = 2000, seed: int = 0
 ) -> tuple:
-    """The percentile interval of the mean: two floats, or two arrays for a stack of vectors."""
+    """Return the percentile interval of the mean: two floats, or two arrays for many vectors."""
     tail = (1 - confidence) / 2
     low, high = np.quantile(bootstrap_means(per_image, resamples, seed), [tail, 1 - tail], axis=-1)
     return (low, high) if np.ndim(low) else (float(low), float(high))
@@ -48,7 +48,7 @@ def widening_for(count: int, degrees_of_freedom: float, error_rate: float = 0.05
 
 
 def weighted_contributions(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Values whose plain mean is the weighted mean, and which vary as that mean does.
+    """Return values whose plain mean is the weighted mean, and which vary as that mean does.
 
     An image of weight 0 gets the mean itself. If no image has weight, the values are returned.
     """

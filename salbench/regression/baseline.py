@@ -24,6 +24,8 @@ _CONDITIONS = {"machine", "clock", "threads", "device", "disturbed"}
 
 
 class MethodScores(Frozen):
+    """One method's scores, times and costs on one data set."""
+
     base: str
     spelled_out: str = ""  # as in net@weights=runs/1.pt, if its name had to be shortened
     scores: dict[str, dict[str, list[FiniteFloat]]]  # protocol -> metric -> by image
@@ -62,6 +64,8 @@ class MethodScores(Frozen):
 
 
 class DatasetScores(Terms):
+    """One data set's methods, with the terms under which they were scored."""
+
     caveat: str = ""
     units: Units | None
     methods: dict[str, MethodScores]
@@ -97,6 +101,8 @@ class DatasetScores(Terms):
 
 
 class Baseline(Frozen):
+    """All that `compare` reads of a run. It is also the content of a baseline file."""
+
     salbench_baseline: int = FORMAT_VERSION
     datasets: dict[str, DatasetScores]
 
@@ -127,12 +133,14 @@ class Baseline(Frozen):
 
     @classmethod
     def of(cls, results: Results, metrics: Collection[str] | None = None) -> "Baseline":
+        """Take a baseline from results, with all their metrics or only these."""
         return cls(
             datasets={name: _scores(results, name, metrics) for name in results.record.datasets}
         )
 
     @classmethod
     def is_one(cls, path: Path) -> bool:
+        """Return whether a path is a sound baseline file, and no link."""
         try:
             return path.is_file() and not path.is_symlink() and bool(cls.open(path))
         except InputError:
@@ -173,6 +181,7 @@ def _spelled_out(name: str, method: MethodRecord) -> str:
 
 
 def _scores(results: Results, name: str, metrics: Collection[str] | None) -> DatasetScores:
+    """Return what a baseline keeps of one data set."""
     record, dataset = results.record, results.record.datasets[name]
     timings = {timing.method: timing for timing in record.timings if timing.dataset == name}
     costs = {cost.method: cost for cost in record.costs if cost.dataset == name}

@@ -39,6 +39,8 @@ HEADLINE_METRICS = {
 
 @dataclass(frozen=True)
 class MetricChange:
+    """How one metric of one method changed between two runs."""
+
     protocol: str
     metric: str
     base: float
@@ -61,6 +63,8 @@ class MetricChange:
 
 @dataclass(frozen=True)
 class MethodChange:
+    """How one method's scores, time and costs changed on one data set."""
+
     dataset: str
     caveat: str
     images: list[str] = field(repr=False)
@@ -98,6 +102,8 @@ Column = tuple[str, str, np.ndarray, np.ndarray]
 
 
 class Pair(NamedTuple):
+    """A method of the base run, and the method of the new run that it is compared with."""
+
     dataset: str
     base_method: str
     new_method: str
@@ -233,6 +239,7 @@ def _check_same_corrections(
 def _check_same_task(
     name: str, base: DatasetScores, new: DatasetScores, metrics: Sequence[str]
 ) -> None:
+    """Raise InputError if the runs differ in their images, ground truth or conventions."""
     if cause := what_differs(base, new, with_ig="ig" in metrics):
         raise InputError(f"cannot compare: on {name} the runs have {cause}")
 
@@ -257,6 +264,7 @@ def _units(name: str, base: DatasetScores, new: DatasetScores, given: Units | No
 def _pairs(
     name: str, base: DatasetScores, new: DatasetScores, wanted: Sequence[str] | None
 ) -> Iterator[Pair]:
+    """Yield the pairs to compare on a data set, or raise InputError if a side is missing."""
     members = {member for row in base.repeats.values() for member in row}
     usual = [(old, "") for old in base.methods if old not in members]
     for old, now in map(_sides, wanted) if wanted else usual:
@@ -297,6 +305,7 @@ def _sides(method: str) -> tuple[str, str]:
 
 
 def _columns(pair: Pair, kind: str, metrics: Sequence[str] | None) -> Iterator[Column]:
+    """Yield the per-image scores that both sides of a pair have, by protocol and metric."""
     for protocol, before in pair.base.scores.items():
         after = pair.new.scores[protocol]
         for metric in metrics or HEADLINE_METRICS[kind]:
@@ -317,6 +326,7 @@ def _method_change(
     max_slowdown: float | None,
     max_growth: Mapping[str, float],
 ) -> MethodChange:
+    """Join a pair's changes in its metrics with those in its time and its costs."""
     ratio = None
     base, new = pair.base, pair.new
     is_sound = not base.disturbed and not new.disturbed

@@ -9,6 +9,8 @@ from salbench.runs.costs import COST_NAMES, Cost
 
 
 class Growth(NamedTuple):
+    """One cost of a method in two runs."""
+
     cost: str  # one of `COST_NAMES`
     base: int
     new: int
@@ -52,6 +54,7 @@ def growths(
 
 
 def _why_not_comparable(name: str, base: Cost | None, new: Cost | None) -> str:
+    """Return why a cost cannot be compared between two runs, or "" if it can."""
     if not base or not new:
         side = "new run" if base else "base"
         return (

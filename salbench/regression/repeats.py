@@ -32,7 +32,11 @@ def with_shared_rows(
 
 
 def counterpart(old: str, base: DatasetScores, new: DatasetScores) -> str:
-    """Return the same name, or else the one variant of that method that only the new run has."""
+    """Return the name in the new run of a method of the base run.
+
+    That is the same name, or else the one variant of the method that only the new run has. This
+    pairs two runs. Within one run, `evaluation.repeats.matching` finds the methods of a pattern.
+    """
     if old in new.methods or old not in base.methods:
         return old
     variants = [
@@ -78,6 +82,7 @@ def refuse_unmatched(declared: Mapping[str, Sequence[str]], sides: Sequence[Data
 
 
 def _mean_of(row: str, by_name: Mapping[str, MethodScores]) -> MethodScores:
+    """Return a row's scores, times and costs, as the means over its repeats."""
     repeats = list(by_name.values())
     first = repeats[0]
     remarks = [text for each in repeats for text in each.remarks]

@@ -18,6 +18,8 @@ Verdict = Literal["better", "worse", "same", "inconclusive"]
 
 @dataclass(frozen=True)
 class Judgement:
+    """A change with its interval and its verdict."""
+
     change: float  # new − base
     low: float | None  # None: one image gives no interval
     high: float | None

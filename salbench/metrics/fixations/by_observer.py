@@ -101,6 +101,7 @@ class ObserverSubsets:
         return values
 
     def _on_the_grid(self, scorer: MapScorer, metric: str) -> np.ndarray:
+        """Return each subset's CC, SIM or KL, measured on a coarse grid."""
         values, protocol = scorer.map_for(metric), self._protocol
         if metric == "cc":
             if values.constant:

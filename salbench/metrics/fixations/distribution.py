@@ -1,4 +1,7 @@
-"""A map's values as the fixation metrics read them: sifted if deep, counted if 8-bit."""
+"""A map's values as the fixation metrics read them.
+
+An 8-bit map is reduced to a histogram. Of a deeper one, only the values that are needed are sorted.
+"""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -44,6 +47,8 @@ class _Sifted(Negatives):
 
 
 class Distribution:
+    """A map of floats, with the sums and ranks of its values that the metrics share."""
+
     def __init__(self, saliency: np.ndarray) -> None:
         self.saliency = saliency
         self.flat = read_only(saliency.ravel())
@@ -51,7 +56,7 @@ class Distribution:
         self.constant = self.low == self.high
 
     def _moments(self) -> tuple[float, float, float, float]:
-        """The scatter is the sum of squared deviations from the mean."""
+        """Return the lowest and highest value, the mean, and the sum of squared deviations."""
         from salbench.metrics.fixations.kernels import moments
 
         with np.errstate(invalid="ignore"):  # the caller refuses infinities
@@ -68,7 +73,7 @@ class Distribution:
         pixels: np.ndarray | None = None,
         weights: np.ndarray | None = None,
     ) -> Negatives:
-        """The values at `pixels`, or all. They rank these positives and the `steps` only."""
+        """Return the values at `pixels`, or all. They can rank only these positives and `steps`."""
         values = self.flat if pixels is None else read_only(self.flat.take(pixels))
         if weights is not None:
             order = np.argsort(values)
@@ -80,10 +85,11 @@ class Distribution:
         )
 
     def auc_of(self, region: np.ndarray) -> float:
+        """Return the AUC of the pixels inside a region against those outside it."""
         return exact_auc(np.sort(self.saliency[region]), Negatives(np.sort(self.saliency[~region])))
 
     def probabilities(self, *, subtract_minimum: bool, add: float = 0) -> Probabilities:
-        """The map, with `add` added to each pixel, as a distribution. A constant map is uniform."""
+        """Return how to scale the map, plus `add`, to sum 1. A constant map becomes uniform."""
         shift = self.low if subtract_minimum or self.low < 0 else 0.0
         if self.constant or self.mean <= shift:
             return Probabilities(0.0, 0.0, 1 / self.flat.size)
@@ -91,13 +97,14 @@ class Distribution:
         return Probabilities(shift, scale, add * scale)
 
     def regularised(self, protocol: FixationProtocol, *, subtract_minimum: bool) -> Probabilities:
-        """Probabilities that all have a logarithm."""
+        """Return probabilities that are all above 0, so that each has a logarithm."""
         if protocol.regularise == "before normalising":
             return self.probabilities(subtract_minimum=subtract_minimum, add=_FLOOR)
         plain = self.probabilities(subtract_minimum=subtract_minimum)
         return plain._replace(floor=plain.floor + EPS)
 
     def divergence(self, probabilities: Probabilities, density: Density) -> float:
+        """Return the Kullback-Leibler divergence of the map from the fixations' density."""
         from salbench.metrics.fixations.kernels import ratios
 
         return density.expected_log(
@@ -110,12 +117,15 @@ class Distribution:
         return shifted_dot(self.flat, self.mean, density.flat)
 
     def overlap(self, probabilities: Probabilities, density: Density) -> float:
+        """Return the sum over the pixels of the smaller of the two probabilities."""
         from salbench.metrics.fixations.kernels import overlap
 
         return overlap(self.flat, *probabilities, density.flat)
 
 
 class EightBitDistribution(Distribution):
+    """A map of 8-bit levels, whose histogram gives the same answers sooner."""
+
     _levels = np.arange(256.0)
 
     def __init__(self, saliency: np.ndarray) -> None:

@@ -18,7 +18,7 @@ _BACKENDS = {"torch": "PYTORCH", "jax": "JAX", "tensorflow": "TENSORFLOW", "cupy
 
 
 def earth_movers_distance(predicted: np.ndarray, observed: np.ndarray, *, cubic: bool) -> float:
-    """The least mean distance, in cells, over which mass must move to turn one into the other.
+    """Return the least mean distance, in cells, that mass must move to turn one into the other.
 
     Cells are means of pixels, or with `cubic` shrunk as MIT's code does, which can leave a cell
     with a negative mass.
@@ -47,7 +47,7 @@ def earth_movers_distance(predicted: np.ndarray, observed: np.ndarray, *, cubic:
 
 
 def _solver() -> ModuleType:
-    """POT, which left to itself imports every array library that is installed."""
+    """Import POT and return it. Left to itself, it would import every installed array library."""
     unused = (name for module, name in _BACKENDS.items() if module not in sys.modules)
     switches = {f"POT_BACKEND_DISABLE_{name}" for name in unused} - os.environ.keys()
     os.environ.update(dict.fromkeys(switches, "1"))

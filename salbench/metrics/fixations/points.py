@@ -84,16 +84,17 @@ class MapAtPoints:
         return self._mean(np.log2(self.probabilities() / baseline))
 
     def percentiles(self) -> np.ndarray:
-        """The share of the pixels that each fixation outranks."""
+        """Return the share of the pixels that each fixation outranks."""
         above, equal = self.everywhere.rank(self.positives)
         return 1 - (above + equal / 2) / self.everywhere.size
 
     def probabilities(self) -> np.ndarray:
-        """Of the fixated pixels."""
+        """Return the probability of each fixated pixel."""
         shifted = self.protocol.subtract_minimum
         return self.values.regularised(self.protocol, subtract_minimum=shifted).of(self.positives)
 
     def _others(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return the pixels of the other images' fixations, and their weights if they have any."""
         pixels, weights = self.truth.other_pixels, self.truth.other_weights
         if not len(pixels):
             raise InputError("sauc needs the fixations of other images")
@@ -145,6 +146,6 @@ class DensityAtPoints(MapAtPoints):
 
 
 def _centred(side: int) -> np.ndarray:
-    """A Gaussian with σ a quarter of the side, summing to 1."""
+    """Return a Gaussian with σ a quarter of the side, summing to 1."""
     profile = np.exp(-0.5 * ((np.arange(side) - (side - 1) / 2) / (side / 4)) ** 2)
     return profile / profile.sum()

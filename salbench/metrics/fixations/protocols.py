@@ -37,7 +37,7 @@ class FixationProtocol(Protocol):
         return "a centre Gaussian" if self.baseline == "center" else "a uniform density"
 
     def describe_density(self, sigma: float | None, dataset_sigma: float | None = None) -> str:
-        """How fixations are blurred, given the user's σ and the data set's."""
+        """Say how fixations are blurred, given the user's σ and the data set's."""
         sigma = sigma or self.sigma
         if sigma is None and self.density_cycles:
             cycles = f"{self.density_cycles:g} cycles an image"

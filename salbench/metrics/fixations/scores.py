@@ -36,7 +36,7 @@ class FixationScores:
         return values
 
     def own(self, metric: str) -> np.ndarray:
-        """Each image's own score; NaN for an image without fixations."""
+        """Return each image's own score, or NaN for an image without fixations."""
         return np.where(self.statistics["fixations"] > 0, self.statistics[metric], np.nan)
 
     def curves(self) -> dict[str, np.ndarray]:
@@ -56,7 +56,7 @@ class FixationScores:
 
 
 def over_baseline(statistics: Stacked, baseline: Stacked) -> dict[str, np.ndarray]:
-    """The statistics with information gain measured from another method's, on the same images."""
+    """Return the statistics with information gain measured from another method's."""
     return {**statistics, "ig": statistics["log_likelihood"] - baseline["log_likelihood"]}
 
 
@@ -67,7 +67,7 @@ def on_scale(
     protocol: FixationProtocol,
     sequences: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
-    """The statistics with `ig_explained`, unless the observers do no better than the centre bias.
+    """Return the statistics with `ig_explained`, unless observers do no better than the centre.
 
     An image's value is its gain over the centre as a share of the observers' mean gain, so that the
     values' mean is a ratio of means.

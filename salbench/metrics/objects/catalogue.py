@@ -167,6 +167,7 @@ _SCOPES = {
 
 
 def _prefixes(counted: Counted) -> list[str]:
+    """Return the words that come before the score in a metric's name, such as "SI" and "max"."""
     best = "min" if counted.score in LOWER_IS_BETTER else "max"
     half = "binary" if counted.score == "f" and not counted.pooled else ""  # a bare F is ambiguous
     threshold = {"best": best, "half": half}.get(counted.threshold, counted.threshold)

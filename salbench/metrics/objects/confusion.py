@@ -11,6 +11,7 @@ _EPS = np.spacing(1)
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray, otherwise: float = 0) -> np.ndarray:
+    """Divide two arrays. Where the denominator is 0, the result is `otherwise`."""
     quotient = np.full(np.broadcast_shapes(numerator.shape, denominator.shape), float(otherwise))
     return np.divide(numerator, denominator, out=quotient, where=denominator != 0)
 
@@ -22,13 +23,16 @@ def f_measure(precision: np.ndarray, recall: np.ndarray, beta_squared: float) ->
 def f_slopes(
     precision: np.ndarray, recall: np.ndarray, beta_squared: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The derivatives of F by precision and recall. F = slope · precision + slope · recall."""
+    """Return the derivatives of F by precision and by recall.
+
+    F itself is the sum of each derivative times its variable.
+    """
     scale = (beta_squared * precision + recall) ** 2 / (1 + beta_squared)
     return ratio(recall**2, scale), ratio(beta_squared * precision**2, scale)
 
 
 def reaching(histograms: np.ndarray, protocol: ObjectProtocol) -> np.ndarray:
-    """How many pixels each of the 256 thresholds selects."""
+    """Count how many pixels each of the 256 thresholds selects."""
     below = np.cumsum(histograms, axis=-1, dtype=np.int64)
     above = below[..., -1:] - below
     return above if protocol.strictly_above else above + histograms
@@ -46,7 +50,7 @@ class Confusion:
 
     @classmethod
     def of(cls, counts: np.ndarray, totals: np.ndarray, protocol: ObjectProtocol) -> "Confusion":
-        """From (images, 2, thresholds) and (images, 2), each of background and object."""
+        """Make one from (images, 2, thresholds) and (images, 2), each of background and object."""
         counts, totals = counts.astype(float, copy=False), totals.astype(float, copy=False)
         return cls(counts[:, 0], counts[:, 1], totals[:, :1], totals[:, 1:], protocol)
 
@@ -96,7 +100,7 @@ class Confusion:
 
     @property
     def jaccard(self) -> np.ndarray:
-        """As in DAVIS, where selecting nothing in an empty mask is right."""
+        """IoU as in DAVIS, where selecting nothing in an empty mask is right."""
         return ratio(self.hits, self.area + self.false_alarms, 1)
 
     @property

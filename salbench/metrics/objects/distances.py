@@ -10,7 +10,7 @@ _AT_ONCE = 8  # columns tried on each side, between tests for being done
 
 
 def squared_distances(marked: np.ndarray, limit: int) -> np.ndarray:
-    """From each pixel to the nearest that is not 0, and at most `limit` squared.
+    """Return the squared distance from each pixel to the nearest that is not 0, up to `limit`².
 
     It tries ever farther columns until none can be nearer. In vectors of 16-bit numbers that is
     several times quicker than the usual envelope of parabolas.

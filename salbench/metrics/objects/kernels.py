@@ -9,35 +9,35 @@ _LOW_BYTE = np.uint64(255)
 
 
 def flat(plane: np.ndarray) -> np.ndarray:
-    """A read-only view in one dimension, so that one compiled version serves every array."""
+    """Return a read-only view in one dimension, so that one compiled version serves every array."""
     view = plane.ravel().view()
     view.flags.writeable = False
     return view
 
 
 def count_levels(levels: np.ndarray, groups: np.ndarray, group_count: int) -> np.ndarray:
-    """A histogram of 8-bit levels for each group of pixels."""
+    """Return a histogram of 8-bit levels for each group of pixels."""
     counts, levels, groups = np.zeros((group_count, 256), np.int64), flat(levels), flat(groups)
     _count_levels(levels, _words(levels), groups, _words(groups), counts)
     return counts
 
 
 def bins(values: np.ndarray) -> np.ndarray:
-    """The highest of the 256 thresholds that each value in [0, 1] reaches."""
+    """Return the highest of the 256 thresholds that each value in [0, 1] reaches."""
     levels = np.empty(values.shape, np.uint8)
     _bins(flat(values), levels.ravel())
     return levels
 
 
 def by_group(values: np.ndarray, groups: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The values sorted stably by group, given where each group is to start."""
+    """Return the values sorted stably by group, given where each group is to start."""
     ordered, groups = np.empty(values.size), flat(groups)
     _by_group(flat(values), groups, _words(groups), starts.astype(np.uint64), ordered)
     return ordered
 
 
 def profiles(bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sum of each row and of each column."""
+    """Return the sum of each row and of each column."""
     rows, columns = np.zeros(bits.shape[0], np.int32), np.zeros(bits.shape[1], np.int32)
     _profiles(bits, rows, columns)
     return rows, columns
@@ -64,7 +64,7 @@ def square_deviations(values: np.ndarray, mean: float, squares: np.ndarray) -> N
 
 
 def _words(pixels: np.ndarray) -> np.ndarray:
-    """Eight pixels to a number: where they are all alike, they are dealt with at once."""
+    """View eight pixels as one number. Where all eight are alike, they are handled at once."""
     return pixels[: len(pixels) // 8 * 8].view(np.uint64)
 
 

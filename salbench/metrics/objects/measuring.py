@@ -18,7 +18,7 @@ _USUAL = FROM_COUNTS | {"mae", "s_measure", "weighted_f", "auc"}
 def measure_objects(
     saliency: np.ndarray, mask: Mask, protocol: ObjectProtocol, metrics: Collection[str]
 ) -> dict[str, np.ndarray]:
-    """Counts are pairs, of background and object pixels."""
+    """Return one image's statistics. Each count is a pair: of background and object pixels."""
     unable = [name for name in metrics if not OBJECT_METRICS[name].skips_void]
     if unable and mask.void is not None:
         raise InputError(f"{', '.join(unable)} cannot leave out void pixels; ask for other metrics")

@@ -17,6 +17,8 @@ SPECK = 50  # pixels
 
 
 class Region:
+    """The object in a mask. `inside` is true on it, and `bits` is the same as 0 and 1."""
+
     def __init__(self, inside: np.ndarray, void: np.ndarray | None, photo: Any) -> None:
         self.inside, self.void, self.photo = inside, void, photo
         self.bits = inside.view(np.uint8)
@@ -27,13 +29,13 @@ class Region:
         self._derived: dict[Callable, Any] = {}
 
     def derived(self, derive: Callable[["Region"], Derived]) -> Derived:
-        """What `derive` makes of this region, made once for all maps."""
+        """Return what `derive` makes of this region. It is made once, for all the maps."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return self._derived[derive]
 
     def window(self, margin: int) -> Block:
-        """The object's box with a margin, within the image."""
+        """Return the object's box with a margin, within the image."""
         return _widened(self.box, margin, self.bits.shape)
 
     @cached_property
@@ -61,7 +63,7 @@ class Region:
 
     @cached_property
     def objects(self) -> int:
-        """The 8-connected parts, but for specks that are also under 1% of the largest part."""
+        """The number of 8-connected parts. Specks under 1 % of the largest do not count."""
         if not self.area:
             return 0
         count, labels = cv2.connectedComponents(self.bits[self.box])
@@ -72,7 +74,7 @@ class Region:
 
 
 def window_of(bits: np.ndarray, margin: int = 0) -> Block:
-    """The box around all that is not 0, with a margin, within the image."""
+    """Return the box around all that is not 0, with a margin, within the image."""
     return _widened(_box(profiles(bits)), margin, bits.shape)
 
 

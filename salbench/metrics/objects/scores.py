@@ -41,6 +41,7 @@ class ObjectScores:
         return metric in self.statistics or metric in FROM_COUNTS
 
     def per_image(self, metric: str) -> np.ndarray:
+        """Return a value for each image, whose plain mean is the data set's score."""
         counted, weights = COUNTED.get(metric), self._plain
         if metric == "auc" and self.protocol.auc != "per image":
             values = self._shares_of_auc()
@@ -53,7 +54,7 @@ class ObjectScores:
         return weighted_contributions(np.where(self._zeroed, 0, values), weights)
 
     def own(self, metric: str) -> np.ndarray:
-        """What each image scores by itself, at the data set's best threshold if there is one."""
+        """Return each image's own score, at the data set's best threshold if there is one."""
         values = np.where(self._zeroed, 0, self._alone(metric))
         return np.where(self._weights(metric) > 0, values, np.nan)
 
@@ -84,6 +85,7 @@ class ObjectScores:
         return self._plain
 
     def _alone(self, metric: str) -> np.ndarray:
+        """Return each image's score by itself, before weights and the rule for empty masks."""
         if metric == "auc" and self.protocol.auc != "per image":
             return self._each_image(lambda confusion: self._area(confusion.tpr, confusion.fpr))
         if metric == "oracle_f":
@@ -108,6 +110,7 @@ class ObjectScores:
         return getattr(self._at_one_threshold(metric), score)[:, 0]
 
     def _at_one_threshold(self, metric: str) -> Confusion:
+        """Return each image's counts at a metric's threshold: the best, the adaptive, or 0.5."""
         score, threshold = COUNTED[metric][:2]
         if threshold == "best":
             lowest = _best(self._curve(score), score) + self.protocol.strictly_above
@@ -120,6 +123,7 @@ class ObjectScores:
         return Confusion.of(counts[..., None], self._totals, self.protocol)
 
     def _curve(self, score: str) -> np.ndarray:
+        """Return the data set's score at each of the 256 thresholds."""
         if score == "f" and self.protocol.curve_f == "F of means":
             return f_measure(*self._precision_and_recall(), self.protocol.beta_squared)
         self._average(score)
@@ -134,7 +138,7 @@ class ObjectScores:
         return {"max_f": curve, "mean_f": curve, "adaptive_f": adaptive}.get(metric) == "F of means"
 
     def _shares_of_f(self, metric: str) -> np.ndarray:
-        """Each image's linear share in the F of the mean precision and recall."""
+        """Return each image's linear share in the F of the mean precision and recall."""
         beta_squared = self.protocol.beta_squared
         if metric == "mean_f":
             by_p, by_r = f_slopes(*self._precision_and_recall(), beta_squared)
@@ -146,6 +150,7 @@ class ObjectScores:
         return (by_p * precision + by_r * recall)[:, 0]
 
     def _shares_of_auc(self) -> np.ndarray:
+        """Return each image's linear share in the area under the mean ROC curve."""
         self._average("tpr", "fpr")
         tpr, fpr = self._curve("tpr"), self._curve("fpr")
         # The area is linear in each of the two mean curves.
@@ -153,7 +158,7 @@ class ObjectScores:
         return moved - self._area(tpr, fpr)
 
     def _shares_of_pooled(self, metric: str) -> np.ndarray:
-        """The score of each sequence's summed counts, plus its slope towards each image's."""
+        """Return the score of each sequence's summed counts, plus its slope towards an image's."""
         counts, score, step = self._counts_to_pool(metric), COUNTED[metric].score, 1e-6
         sequences = np.zeros(len(counts), int) if self._sequences is None else self._sequences
         shares, is_pooled = np.zeros(len(counts)), self._even > 0
@@ -167,7 +172,7 @@ class ObjectScores:
         return shares
 
     def _counts_to_pool(self, metric: str) -> np.ndarray:
-        """(images, 2, 2): the selected pixels and all pixels, of background and object."""
+        """Return the selected pixels and all pixels, of background and object: (images, 2, 2)."""
         if COUNTED[metric].per_object:
             return self.statistics[metric].astype(float)
         return np.stack([self.statistics["half_counts"], self._totals], axis=1)

@@ -9,6 +9,7 @@ _EPS = float(np.spacing(1))
 
 
 def s_measure(tally: Tally, region: Region) -> float:
+    """Return the mean of the object-aware and the region-aware similarity, and at least 0."""
     count, mean, scatter = tally.moments
     size = region.size
     totals = count.sum(axis=0)
@@ -40,6 +41,7 @@ def _similarity(
     region: Region,
     block: Block,
 ) -> float:
+    """Return the structural similarity of the map and the mask in one of the four blocks."""
     size = sum(counts)
     if 0 in counts:
         # The mask is flat here, and the block scores 1 only if the map has no variance at all.

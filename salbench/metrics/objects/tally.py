@@ -37,6 +37,8 @@ class Moments(NamedTuple):
 
 
 class EightBitTally:
+    """An 8-bit map, as histograms. `values` is the map after the protocol's scaling."""
+
     def __init__(self, levels: np.ndarray, region: Region, protocol: ObjectProtocol) -> None:
         self.pixels, self.protocol = levels, protocol
         counts = _count_by_block(levels, region)
@@ -61,6 +63,7 @@ class EightBitTally:
 
     @cached_property
     def bins(self) -> np.ndarray:
+        """The highest of the 256 thresholds that each pixel reaches."""
         return cv2.LUT(self.pixels, bins(self.table))
 
     def histograms(self) -> np.ndarray:
@@ -68,6 +71,7 @@ class EightBitTally:
         return np.array([np.bincount(levels, counts, 256) for counts in self._counts])
 
     def at_least(self, threshold: float) -> np.ndarray:
+        """Count the background and the object pixels that reach a threshold."""
         return self._counts[:, self.table.searchsorted(threshold) :].sum(axis=1)
 
     def selected(self, threshold: float, block: Block = _WHOLE) -> np.ndarray:
@@ -78,6 +82,8 @@ class EightBitTally:
 
 
 class DeepTally:
+    """A map of floats, which answers the same questions as `EightBitTally`."""
+
     table = np.empty(0)
 
     def __init__(self, values: np.ndarray, region: Region, protocol: ObjectProtocol) -> None:
@@ -118,6 +124,7 @@ Tally = EightBitTally | DeepTally
 
 
 def tally(saliency: np.ndarray, region: Region, protocol: ObjectProtocol) -> Tally:
+    """Scale a map as the protocol says, and count its values against the region."""
     if region.void is not None:  # so that they do not set the map's scale
         saliency = np.where(region.void, saliency.flat[region.void.argmin()], saliency)
     kind = EightBitTally if saliency.dtype == np.uint8 else DeepTally
@@ -145,6 +152,7 @@ def _moments(values: np.ndarray) -> tuple[int, float, float]:
 
 @lru_cache(maxsize=256)
 def _table(low: int, high: int, protocol: ObjectProtocol) -> np.ndarray:
+    """Return the scaled value of each 8-bit level, for a map that runs from `low` to `high`."""
     levels = np.arange(256).clip(low, high)
     if protocol.eight_bit and protocol.scaling == "min-max" and low < high:
         # As OpenCV's `normalize` does, whose single precision decides which way halves round.

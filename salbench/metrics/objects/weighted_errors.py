@@ -35,7 +35,10 @@ def _weights_by_squared_distance() -> np.ndarray:
 
 
 def _steps_by_squared_distance() -> np.ndarray:
-    """(_REACH + 1, 8, 2) steps in y and x, leftmost and then topmost first, as in SciPy."""
+    """Return the steps in y and x that have each squared length, as (_REACH + 1, 8, 2).
+
+    The leftmost and then the topmost comes first, as in SciPy.
+    """
     span = range(-int(_REACH**0.5), int(_REACH**0.5) + 1)
     table = np.zeros((_REACH + 1, 8, 2), np.intp)
     for squared in range(1, _REACH + 1):
@@ -62,7 +65,7 @@ class ErrorWeights:
 
 
 def weighted_f(tally: Tally, region: Region) -> float:
-    """The measure, with β = 1."""
+    """Return the weighted F-measure, with β = 1."""
     if not region.area:
         return 0.0
     pixels, table, weights = flat(tally.pixels), tally.table, region.derived(ErrorWeights)
@@ -121,7 +124,7 @@ def _error_on_object(
     rim: np.ndarray,
     rows: np.ndarray,
 ) -> float:
-    """The sum of the smaller of each error and its blur, made from the last few rows alone."""
+    """Return the sum of the smaller of each error and its blur. Only a few rows are kept."""
     top, bottom, left, right = window
     width = right - left
     errors, across, forgiven = rows[:_TAPS], rows[_TAPS:-1], rows[-1]
@@ -161,7 +164,7 @@ def _error_on_object(
 def _error_on_background(
     pixels: np.ndarray, table: np.ndarray, squared: np.ndarray, weights: np.ndarray
 ) -> float:
-    """The weighted sum of the values, in the order of `numpy.einsum`."""
+    """Return the weighted sum of the values, in the order of `numpy.einsum`."""
     total = 0.0
     for start in range(0, len(pixels), _CHUNK):
         chunk, distances = pixels[start : start + _CHUNK], squared[start : start + _CHUNK]

@@ -36,7 +36,10 @@ def cluster_centers(observed: Scanpaths, frame: Shape) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _best_centers(point_bytes: bytes, number_bytes: bytes) -> np.ndarray:
-    """Try each bandwidth, for the most saccades between clusters rather than within, by cluster."""
+    """Return the centres under the bandwidth that parts the saccades best.
+
+    Its merit is the saccades between clusters less those within one, over the number of clusters.
+    """
     points = np.frombuffer(point_bytes).reshape(-1, 2)
     is_saccade = np.frombuffer(number_bytes, np.int64)[1:] > 1
 

@@ -42,7 +42,10 @@ def measure_fixed_densities(
     protocol: ScanpathProtocol,
     baseline: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
-    """The same for one density for each scanpath, by its index, which ignores the history."""
+    """Return an image's statistics for a model that ignores the history.
+
+    `density_of` is given a scanpath's index, and returns one density for all its fixations.
+    """
 
     def model_of(index: int) -> NextFixation:
         density = density_of(index)

@@ -27,7 +27,7 @@ class AtFixation(NamedTuple):
 
 
 class _Sums(NamedTuple):
-    """Of all the pixels, against the value of one."""
+    """Sums and counts of all the pixels, against the value of one."""
 
     value: float
     rows: np.ndarray  # each row's sum

@@ -42,11 +42,11 @@ class ScanpathScores:
         return weighted_contributions(self.statistics[metric], self.weights(metric))
 
     def own(self, metric: str) -> np.ndarray:
-        """Each image's own score; NaN for an image on which it is not defined."""
+        """Return each image's own score, or NaN for an image on which it is not defined."""
         return np.where(self._counts(metric) > 0, self.statistics[metric], np.nan)
 
     def curves(self) -> dict[str, np.ndarray]:
-        """What the figures draw: see `summaries`."""
+        """Return what the figures draw. `summaries` describes it."""
         return curves_of(self.statistics)
 
     def special_cases(self) -> dict[str, np.ndarray]:

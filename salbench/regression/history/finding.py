@@ -37,6 +37,8 @@ COLUMNS = (
 
 @dataclass(frozen=True)
 class History:
+    """The scores of many runs in order, with the losses that were found in them."""
+
     runs: list[str]  # their labels, from the oldest
     order: Order  # what that follows
     losses: list[Loss]  # in the order of their runs

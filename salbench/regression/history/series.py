@@ -30,6 +30,8 @@ class Point:
 
 @dataclass
 class Series:
+    """The points of one metric under one protocol, from the oldest run."""
+
     track: Track = field(repr=False)
     protocol: str
     metric: str

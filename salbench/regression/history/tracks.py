@@ -57,7 +57,7 @@ class Track:
 
     @property
     def title(self) -> str:
-        """Its name; or what its names share, as for checkpoints; or else all of them."""
+        """Its one name. Of several it is the part before the @ if they share that, or else all."""
         shared = {name.partition("@")[0] for name in self.names}
         return shared.pop() if len(shared) == 1 < len(self.names) else " → ".join(self.names)
 

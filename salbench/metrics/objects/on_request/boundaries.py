@@ -14,13 +14,13 @@ _SQUARE = np.ones((3, 3), np.uint8)
 
 
 def boundary_iou(tally: Tally, region: Region) -> float:
-    """Cheng, Girshick, Dollár, Berg and Kirillov, CVPR 2021."""
+    """Return the boundary IoU of Cheng, Girshick, Dollár, Berg and Kirillov, CVPR 2021."""
     found, wanted = _inner_band(tally.selected(tally.half)), region.derived(_mask_band)
     return float(np.count_nonzero(found & wanted) / (np.count_nonzero(found | wanted) or 1))
 
 
 def mba(tally: Tally, region: Region) -> float:
-    """Cheng, Chung, Tai and Tang, CVPR 2020, with the radii of their program."""
+    """Return the mBA of Cheng, Chung, Tai and Tang, CVPR 2020, with the radii of their program."""
     right = (tally.selected(tally.half) == region.inside).ravel()
     if region.area in (0, region.size):  # left out of the mean, unless all masks are such
         return float(right.mean())
@@ -28,13 +28,16 @@ def mba(tally: Tally, region: Region) -> float:
 
 
 def relaxed_f(tally: Tally, region: Region) -> float:
-    """Qin et al., CVPR 2019: outlines one pixel wide, which match within 3 pixels."""
+    """Return the F of outlines one pixel wide that match within 3 (Qin et al., CVPR 2019)."""
     found = _Outline(_inner_edge(tally.selected(tally.half)), 3)
     return found.f_measure(region.derived(_relaxed_outline), tally.protocol.beta_squared)
 
 
 def davis_f(tally: Tally, region: Region) -> float:
-    """Perazzi et al., CVPR 2016, as in DAVIS's program, where void pixels are background."""
+    """Return the contour accuracy of Perazzi et al., CVPR 2016.
+
+    Void pixels are background, as in DAVIS's program.
+    """
     selected = (
         tally.selected(tally.half)
         if region.void is None
@@ -58,7 +61,7 @@ class _Outline:
 
 
 def _inner_band(inside: np.ndarray) -> np.ndarray:
-    """Within 2% of the image's diagonal from the background or the image's edge."""
+    """Return the object's pixels within 2 % of the diagonal from the background or the edge."""
     side = 2 * max(round(0.02 * math.hypot(*inside.shape)), 1) + 1
     square = np.ones((side, side), np.uint8)
     core = cv2.erode(inside.view(np.uint8), square, borderType=cv2.BORDER_CONSTANT, borderValue=0)
@@ -70,7 +73,7 @@ def _mask_band(region: Region) -> np.ndarray:
 
 
 def _bands(region: Region) -> list[np.ndarray]:
-    """The flat indices of the pixels near the outline, on either side, for five radii."""
+    """Return the flat indices of the pixels near the outline, on either side, for five radii."""
     widest = sum(region.inside.shape) / 300
     radii = [1 + int((widest - 1) / 5 * step) for step in range(5)]
     bands = {}
@@ -90,7 +93,7 @@ def _relaxed_outline(region: Region) -> _Outline:
 
 
 def _davis_outline(inside: np.ndarray) -> _Outline:
-    """The pixels that differ from their right, lower or lower right neighbour."""
+    """Return the pixels that differ from their right, lower or lower right neighbour."""
     tolerance = math.ceil(0.008 * math.hypot(*inside.shape))
     if tolerance >= MAX_LIMIT:
         limit = (MAX_LIMIT - 1) / 0.008

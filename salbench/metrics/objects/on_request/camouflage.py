@@ -21,7 +21,7 @@ _BATCH = 2**13  # pixels at a time
 
 
 def camouflage(region: Region) -> np.ndarray:
-    """From 0 to 1, for each pixel of the object."""
+    """Return the degree of camouflage of each pixel of the object, from 0 to 1."""
     photo = _photo(region)
     inner, outer = _corners(region.bits), _corners(cv2.dilate(region.bits, _SURROUND) - region.bits)
     if not len(inner) or not len(outer):
@@ -52,14 +52,14 @@ def _photo(region: Region) -> np.ndarray:
 
 
 def _corners(bits: np.ndarray) -> np.ndarray:
-    """The upper left corners of the grid's patches that lie wholly within."""
+    """Return the upper left corners of the grid's patches that lie wholly within."""
     patch = np.ones((_PATCH, _PATCH), np.uint8)
     whole = cv2.erode(bits, patch, anchor=(0, 0), borderType=cv2.BORDER_CONSTANT, borderValue=0)
     return np.argwhere(whole[::_STRIDE, ::_STRIDE]) * _STRIDE
 
 
 def _nearest(lab: np.ndarray, inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
-    """For each inner patch, the outer one that is nearest in colours and place."""
+    """Return, for each inner patch, the outer one that is nearest in colours and place."""
     corners = np.concatenate([outer, inner])
     patches = sliding_window_view(lab, (_PATCH, _PATCH, 3))[corners[:, 0], corners[:, 1], 0]
     colours = np.zeros((len(corners), _PADDED), np.uint8)
@@ -72,7 +72,7 @@ def _nearest(lab: np.ndarray, inner: np.ndarray, outer: np.ndarray) -> np.ndarra
 
 @njit(cache=True, nogil=True)
 def _search(colours: np.ndarray, sketches: np.ndarray, known: int) -> np.ndarray:
-    """For each patch after the `known` ones, the nearest of those.
+    """Return, for each patch after the `known` ones, the nearest of those.
 
     A patch's sketch is its place and its mean colour, scaled so that sketches are never farther
     apart than their patches. That rules out most patches, starting from the last answer.
@@ -106,7 +106,7 @@ def _distance(colours: np.ndarray, sketches: np.ndarray, one: int, other: int) -
 
 
 def _painted(photo: np.ndarray, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
-    """For each pixel, the sums of red, green and blue over its patches, and their number."""
+    """Return each pixel's sums of red, green and blue over its patches, and their number."""
     # The four 16-bit sums are added as one word.
     counted = cv2.cvtColor(photo, cv2.COLOR_RGB2RGBA).astype(np.uint16)
     counted[..., 3] = 1

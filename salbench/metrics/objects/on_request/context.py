@@ -86,7 +86,7 @@ def _gaussian(region: Region) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _blur_of_bits(padded: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-    """The blur of the steps along each row, which are few, summed along the row again."""
+    """Blur a binary mask: blur only the few steps along each row, and then sum along the row."""
     rows, columns = kernel.shape
     steps = np.zeros((padded.shape[0] + rows, padded.shape[1] + columns))
     for y in range(padded.shape[0]):

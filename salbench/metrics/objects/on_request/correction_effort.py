@@ -49,7 +49,10 @@ def _grown(core: np.ndarray, outside: np.ndarray) -> np.ndarray:
 
 
 def _clicks(wrong: np.ndarray, neighbours: np.ndarray) -> int:
-    """To cut the `wrong` regions from their `neighbours`, and to remove those that touch none."""
+    """Count the clicks that cut the `wrong` regions from their `neighbours`, or remove them.
+
+    A region that touches no neighbour is removed with one click.
+    """
     contours, _ = cv2.findContours(wrong, cv2.RETR_TREE, cv2.CHAIN_APPROX_NONE)
     if not contours:
         return 0
@@ -68,7 +71,7 @@ def _clicks(wrong: np.ndarray, neighbours: np.ndarray) -> int:
 
 
 def _strokes(points: np.ndarray, cut: np.ndarray) -> list[np.ndarray]:
-    """The unbroken stretches of one contour's cut."""
+    """Return the unbroken stretches of one contour's cut."""
     breaks = (np.flatnonzero(cut[1:] - cut[:-1] > 1) + 1).tolist()
     along = points[cut]
     strokes = [along[start:end] for start, end in pairwise([0, *breaks, len(cut)])]

@@ -27,7 +27,7 @@ _FUNCTIONS: dict[str, Callable[[Tally, Region], float]] = {
 def measure_on_request(
     tally: Tally, region: Region, metrics: Collection[str], adaptive: float
 ) -> dict[str, np.ndarray]:
-    """A metric's statistic is its value, or its curve if the data set chooses the threshold."""
+    """Return each metric's value, or its curve if the data set chooses the threshold."""
     found: dict = {name: _FUNCTIONS[name](tally, region) for name in metrics if name in _FUNCTIONS}
     if "adaptive_msiou" in metrics:
         found["adaptive_msiou"] = msiou(tally, region, adaptive)

@@ -20,7 +20,7 @@ def msiou(tally: Tally, region: Region, threshold: float) -> float:
 
 
 def msiou_curve(tally: Tally, region: Region) -> np.ndarray:
-    """At the thresholds from 0 to 256, of which the last selects nothing."""
+    """Return MSIoU at the thresholds from 0 to 256, of which the last selects nothing."""
     reached = np.packbits(np.tri(256, dtype=bool), axis=1, bitorder="little").view(f"i{_BITS // 8}")
     planes = (cv2.LUT(tally.bins, np.ascontiguousarray(table)) for table in reached.T)
     parts = [_by_bit(plane, tally, region) for plane in planes]
@@ -43,7 +43,7 @@ def _edge_cells(region: Region) -> list[np.ndarray]:
 
 
 def _edge_grids(selected: np.ndarray) -> list[np.ndarray]:
-    """Where Sobel's filter is not 0, on grids that are aligned with the lower right corner."""
+    """Return where Sobel's filter is not 0, on grids aligned with the lower right corner."""
     padded = cv2.copyMakeBorder(selected, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
     grids = [_sums_differ(padded) | _sums_differ(padded.T).T]
     while len(grids) < _GRIDS:
@@ -52,7 +52,7 @@ def _edge_grids(selected: np.ndarray) -> list[np.ndarray]:
 
 
 def _sums_differ(padded: np.ndarray) -> np.ndarray:
-    """Whether a + 2b + c of the three pixels above differs from that of the three below."""
+    """Return whether a + 2b + c of the three pixels above differs from that of the three below."""
     a, b, c = padded[:, :-2], padded[:, 1:-1], padded[:, 2:]
     carry = a & c
     ones, twos, fours = a ^ c, b ^ carry, b & carry
@@ -60,7 +60,7 @@ def _sums_differ(padded: np.ndarray) -> np.ndarray:
 
 
 def _paired(grid: np.ndarray) -> np.ndarray:
-    """Rows joined in pairs from the last one up."""
+    """Join the rows in pairs, from the last one up."""
     odd = len(grid) % 2
     halved = grid[1 - odd :: 2].copy(order="K")
     halved[odd:] |= grid[odd::2]

@@ -19,7 +19,10 @@ _HUNDRED_THRESHOLDS = np.linspace(0, 1, 100) - 1e-12
 
 
 def si_mae(tally: Tally, region: Region) -> float:
-    """The background outside all boxes weighs as its area does against theirs."""
+    """Return the MAE in which every object's box weighs the same.
+
+    The background outside all the boxes weighs as its area does against theirs.
+    """
     errors = tally.values - region.inside
     np.abs(errors, out=errors)
     boxes, outside = _boxes(tally, region), np.ones_like(region.inside)
@@ -35,7 +38,10 @@ def si_mae(tally: Tally, region: Region) -> float:
 
 
 def in_boxes(tally: Tally, region: Region, metrics: Collection[str]) -> dict[str, np.ndarray]:
-    """The statistics of metrics of counts. Outside an object's box, map and mask are taken as 0."""
+    """Return the statistics of the metrics that count pixels in each object's box.
+
+    Outside the box, the map and the mask are taken as 0.
+    """
     boxes = _boxes(tally, region)
     areas = np.array([np.count_nonzero(region.inside[box]) for box in boxes])
     totals = np.column_stack([region.size - areas, areas])
@@ -63,7 +69,7 @@ def in_boxes(tally: Tally, region: Region, metrics: Collection[str]) -> dict[str
 
 
 def _selected(tally: Tally, region: Region, box: Block, where: str) -> np.ndarray:
-    """(2, thresholds): the background and object pixels that each threshold selects."""
+    """Count the background and object pixels that each threshold selects, as (2, thresholds)."""
     if where == "curve":
         return _reaching_each_level(tally, region, box)
     inside = region.inside[box]
@@ -129,7 +135,10 @@ def _reaching_each_level(tally: Tally, region: Region, place: Block | np.ndarray
 
 
 def _boxes(tally: Tally, region: Region) -> list[Block]:
-    """Of the 4-connected parts that are not specks, or else the largest; or else of the image."""
+    """Return the boxes of the mask's 4-connected parts, without specks.
+
+    If all are specks, the largest stays. An empty mask has one box, which is the whole image.
+    """
     if not region.area:
         return [np.s_[:, :]]
     parts = region.derived(_parts)
