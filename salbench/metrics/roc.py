@@ -101,6 +101,6 @@ def equalised_stepped_auc(curve: np.ndarray) -> float:
 
 
 def _closed_area(hit_rates: np.ndarray, false_alarm_rates: np.ndarray) -> float:
-    ends = [0.0], [1.0]
-    y, x = (np.concatenate([ends[0], rates, ends[1]]) for rates in (hit_rates, false_alarm_rates))
+    y = np.concatenate([[0.0], hit_rates, [1.0]])
+    x = np.concatenate([[0.0], false_alarm_rates, [1.0]])
     return float(np.trapezoid(y, x))

@@ -92,9 +92,10 @@ class DatasetScores(Terms):
                 raise ValueError("an unscored image is not among the images")
             if set(method.scores) != set(self.protocols):
                 raise ValueError("not one set of scores per protocol")
-        for digests in (self.decoded.images, self.decoded.photos) if self.decoded else ():
-            if digests and len(digests.split()) != len(self.images):
-                raise ValueError("not one digest per image")
+        if self.decoded:
+            for digests in (self.decoded.images, self.decoded.photos):
+                if digests and len(digests.split()) != len(self.images):
+                    raise ValueError("not one digest per image")
         if not all(self.repeats.values()):
             raise ValueError("a row has no repeats")
         return self

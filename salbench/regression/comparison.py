@@ -158,7 +158,7 @@ def compare(
             "cannot compare times or costs on corrupted photographs; add a clean data set to "
             "--datasets"
         )
-    if absent := {_sides(m)[0] for m in methods or ()} - {pair.base_method for pair in pairs}:
+    if absent := {_old_and_new(m)[0] for m in methods or ()} - {pair.base_method for pair in pairs}:
         raise InputError(f"cannot compare: {base} has no scores for {min(absent)}")
 
     columns = [list(_columns(pair, before.datasets[pair.dataset].kind, metrics)) for pair in pairs]
@@ -170,9 +170,10 @@ def compare(
     comparisons = sum((old != now).any() for found in columns for *_, old, now in found)
     changes = []
     for pair, found in zip(pairs, columns, strict=True):
-        (dataset, new_dataset), judged = sides[pair.dataset], []
+        dataset, new_dataset = sides[pair.dataset]
         _check_same_corrections(pair, dataset, new_dataset, found)
         subfolders = subfolders_of(dataset.images, units_of[pair.dataset])
+        judged = []
         for protocol, metric, old, now in found:
             tolerance = tolerances.get(metric, METRICS[metric].tolerance)
             training = variance_over_repeats(
@@ -266,8 +267,11 @@ def _pairs(
 ) -> Iterator[Pair]:
     """Yield the pairs to compare on a data set, or raise InputError if a side is missing."""
     members = {member for row in base.repeats.values() for member in row}
-    usual = [(old, "") for old in base.methods if old not in members]
-    for old, now in map(_sides, wanted) if wanted else usual:
+    if wanted:
+        names = [_old_and_new(method) for method in wanted]
+    else:
+        names = [(old, "") for old in base.methods if old not in members]
+    for old, now in names:
         if old in base.failures and old in base.repeats:
             raise InputError(f"cannot compare {old}: in the base run, {base.failures[old]}")
         if old not in base.methods:
@@ -299,7 +303,8 @@ def _by_stored_names(text: str, *runs: Baseline) -> str:
     return ":".join(stored.get(frozenset(side.split("@")), side) for side in text.split(":"))
 
 
-def _sides(method: str) -> tuple[str, str]:
+def _old_and_new(method: str) -> tuple[str, str]:
+    """Split "OLD:NEW". Of a single name, the second part is empty."""
     old, _, now = method.partition(":")
     return old, now
 
@@ -332,7 +337,7 @@ def _method_change(
     is_sound = not base.disturbed and not new.disturbed
     if base.seconds and new.seconds and base.conditions == new.conditions and is_sound:
         ratio = new.seconds / base.seconds
-    # The floor takes a fraction of a millisecond, so its ratio is noise. Copies are not timed.
+    # `center` takes a fraction of a millisecond, so its ratio is noise. Copies are not timed.
     has_limits = pair.base_method != FLOOR and not dataset.corruption
     is_checked = max_slowdown is not None and has_limits
     if is_checked and ratio is None:

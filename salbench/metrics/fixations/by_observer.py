@@ -50,7 +50,7 @@ class ObserverSubsets:
         found = self._means(scorer, [each for each in metrics if each in MEANS_OVER_FIXATIONS])
         if "sauc" in metrics:
             found["sauc"] = self._shuffled_auc(scorer)
-        for metric in filter(ON_A_GRID.__contains__, metrics):
+        for metric in [each for each in metrics if each in ON_A_GRID]:
             found[metric] = SubsetScores(self._on_the_grid(scorer, metric), np.zeros(self._count))
         return found
 

@@ -58,7 +58,8 @@ class MapAtPoints:
         values = self.values
         if values.constant:
             return 0.0
-        deviation = np.sqrt(values.scatter / (values.flat.size - self.protocol.sample_deviation))
+        count = values.flat.size - 1 if self.protocol.sample_deviation else values.flat.size
+        deviation = np.sqrt(values.scatter / count)
         return (self._mean(self.positives) - values.mean) / deviation
 
     def contrast(self) -> float:

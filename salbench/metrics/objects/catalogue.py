@@ -171,9 +171,14 @@ def _prefixes(counted: Counted) -> list[str]:
     best = "min" if counted.score in LOWER_IS_BETTER else "max"
     half = "binary" if counted.score == "f" and not counted.pooled else ""  # a bare F is ambiguous
     threshold = {"best": best, "half": half}.get(counted.threshold, counted.threshold)
-    return [
-        word for word in ("SI" * counted.per_object, "pooled" * counted.pooled, threshold) if word
-    ]
+    words = []
+    if counted.per_object:
+        words.append("SI")
+    if counted.pooled:
+        words.append("pooled")
+    if threshold:
+        words.append(threshold)
+    return words
 
 
 def _variant(counted: Counted) -> Metric:

@@ -81,7 +81,7 @@ def _grey_levels(plane: np.ndarray, full_scale: float | None) -> np.ndarray:
     if low < 0 or top > (full_scale or 65535):
         raise InputError(f"the mask runs from {low:g} to {top:g}; use 0 and 1, or 0 and 255")
     if not full_scale:
-        full_scale = 1 if top <= 1 else 255 if top <= 255 else 65535
+        full_scale = min(scale for scale in (1, 255, 65535) if top <= scale)
         if 1 < top <= full_scale * 128 / 255:
             if np.any((plane > 0) & (plane < top)):
                 raise InputError("the mask has several levels and none is bright; use 0 and 255")

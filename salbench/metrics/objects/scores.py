@@ -32,9 +32,11 @@ class ObjectScores:
         self._zeroed = statistics["empty_mask"] if protocol.empty_masks == "zero" else nothing
         if self._skipped.all():
             raise InputError(f"every mask is empty, and the protocol {protocol.name} skips those")
-        self._plain = by_sequence(1.0 * ~self._skipped, sequences)
+        self._image_weights = by_sequence(1.0 * ~self._skipped, sequences)
         # The weights of the mean curves. Images that count as 0 only scale the result.
-        self._even = self._plain if self._zeroed.all() else self._plain * ~self._zeroed
+        self._curve_weights = (
+            self._image_weights if self._zeroed.all() else self._image_weights * ~self._zeroed
+        )
         self._means: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
     def has(self, metric: str) -> bool:
@@ -42,7 +44,7 @@ class ObjectScores:
 
     def per_image(self, metric: str) -> np.ndarray:
         """Return a value for each image, whose plain mean is the data set's score."""
-        counted, weights = COUNTED.get(metric), self._plain
+        counted, weights = COUNTED.get(metric), self._image_weights
         if metric == "auc" and self.protocol.auc != "per image":
             values = self._shares_of_auc()
         elif self._is_f_of_means(metric):
@@ -61,7 +63,7 @@ class ObjectScores:
     def curves(self) -> dict[str, np.ndarray]:
         names = ("precision", "recall", "f", "e", "fpr", "tpr")
         self._average(*names)
-        share = 1 - np.average(self._zeroed, weights=self._plain)
+        share = 1 - np.average(self._zeroed, weights=self._image_weights)
         return {"threshold": np.arange(256.0)} | {name: share * self._curve(name) for name in names}
 
     def attributes(self) -> dict[str, np.ndarray]:
@@ -82,7 +84,7 @@ class ObjectScores:
             return by_sequence(is_counted, self._sequences)
         if metric.startswith("si_pooled"):
             return by_sequence(self.statistics["boxes"] * ~self._skipped, self._sequences)
-        return self._plain
+        return self._image_weights
 
     def _alone(self, metric: str) -> np.ndarray:
         """Return each image's score by itself, before weights and the rule for empty masks."""
@@ -145,8 +147,9 @@ class ObjectScores:
             return self._each_image(lambda c: (by_p * c.precision + by_r * c.recall).mean(axis=1))
         confusion = self._at_one_threshold(metric)
         precision, recall = confusion.precision, confusion.recall
-        means = (np.average(rate, axis=0, weights=self._even) for rate in (precision, recall))
-        by_p, by_r = f_slopes(next(means), next(means), beta_squared)
+        mean_precision = np.average(precision, axis=0, weights=self._curve_weights)
+        mean_recall = np.average(recall, axis=0, weights=self._curve_weights)
+        by_p, by_r = f_slopes(mean_precision, mean_recall, beta_squared)
         return (by_p * precision + by_r * recall)[:, 0]
 
     def _shares_of_auc(self) -> np.ndarray:
@@ -161,7 +164,7 @@ class ObjectScores:
         """Return the score of each sequence's summed counts, plus its slope towards an image's."""
         counts, score, step = self._counts_to_pool(metric), COUNTED[metric].score, 1e-6
         sequences = np.zeros(len(counts), int) if self._sequences is None else self._sequences
-        shares, is_pooled = np.zeros(len(counts)), self._even > 0
+        shares, is_pooled = np.zeros(len(counts)), self._curve_weights > 0
         for sequence in np.unique(sequences[is_pooled]):
             members = is_pooled & (sequences == sequence)
             frames = counts[members]
@@ -178,9 +181,8 @@ class ObjectScores:
         return np.stack([self.statistics["half_counts"], self._totals], axis=1)
 
     def _pooled(self, score: str, counts: np.ndarray) -> np.ndarray:
-        return getattr(Confusion.of(counts[:, 0, :, None], counts[:, 1], self.protocol), score)[
-            :, 0
-        ]
+        confusion = Confusion.of(counts[:, 0, :, None], counts[:, 1], self.protocol)
+        return getattr(confusion, score)[:, 0]
 
     def _area(self, tpr: np.ndarray, fpr: np.ndarray) -> np.ndarray:
         area = -np.trapezoid(tpr, fpr, axis=-1)
@@ -191,13 +193,20 @@ class ObjectScores:
     def _average(self, *scores: str) -> None:
         """Average scores over the images and over the thresholds, in one pass."""
         parts: dict[str, list] = {score: [] for score in scores if score not in self._means}
-        for images, confusion in self._batches() if parts else ():
+        if not parts:
+            return
+        for images, confusion in self._batches():
             for score, sums in parts.items():
                 values = getattr(confusion, score)
-                sums.append(((values * self._even[images, None]).sum(axis=0), values.mean(axis=1)))
+                sums.append(
+                    ((values * self._curve_weights[images, None]).sum(axis=0), values.mean(axis=1))
+                )
         for score, sums in parts.items():
             curves, means = zip(*sums, strict=True)
-            self._means[score] = np.sum(curves, axis=0) / self._even.sum(), np.concatenate(means)
+            self._means[score] = (
+                np.sum(curves, axis=0) / self._curve_weights.sum(),
+                np.concatenate(means),
+            )
 
     def _each_image(self, reduce: Callable[[Confusion], np.ndarray]) -> np.ndarray:
         return np.concatenate([reduce(confusion) for _, confusion in self._batches()])

@@ -93,11 +93,9 @@ def _climb(
             for i in range(len(xs)):
                 across, down = xs[i] - x, ys[i] - y
                 is_near = 1.0 if across * across + down * down <= bandwidth * bandwidth else 0.0
-                sum_x, sum_y, count = (
-                    sum_x + is_near * xs[i],
-                    sum_y + is_near * ys[i],
-                    count + is_near,
-                )
+                sum_x += is_near * xs[i]
+                sum_y += is_near * ys[i]
+                count += is_near
             if count == 0:  # with a bandwidth of 0, rounding can leave a mean beside its points
                 break
             across, down = sum_x / count - x, sum_y / count - y

@@ -28,12 +28,8 @@ def warp(
     infinite in its first row and column, but for a 0 in the corner.
     """
     for pair in range(len(pairs)):
-        first, rows, second, columns = (
-            pairs[pair, 0],
-            pairs[pair, 1],
-            pairs[pair, 2],
-            pairs[pair, 3],
-        )
+        first, rows = pairs[pair, 0], pairs[pair, 1]
+        second, columns = pairs[pair, 2], pairs[pair, 3]
         for i in range(rows):
             for j in range(columns):
                 before = min(table[i, j], table[i, j + 1], table[i + 1, j])
@@ -66,12 +62,8 @@ def align(
     Two aligned symbols earn their entry in `rewards`, and a symbol that is left out earns `gap`.
     """
     for pair in range(len(pairs)):
-        first, rows, second, columns = (
-            pairs[pair, 0],
-            pairs[pair, 1],
-            pairs[pair, 2],
-            pairs[pair, 3],
-        )
+        first, rows = pairs[pair, 0], pairs[pair, 1]
+        second, columns = pairs[pair, 2], pairs[pair, 3]
         for j in range(columns + 1):
             row[j] = j * gap
         for i in range(rows):
@@ -89,12 +81,8 @@ def align(
 def embed(points: np.ndarray, pairs: np.ndarray, table: np.ndarray, scores: np.ndarray) -> None:
     """Give `scores` each pair's scaled time-delay embedding. `table` must be 0 along its edges."""
     for pair in range(len(pairs)):
-        first, rows, second, columns = (
-            pairs[pair, 0],
-            pairs[pair, 1],
-            pairs[pair, 2],
-            pairs[pair, 3],
-        )
+        first, rows = pairs[pair, 0], pairs[pair, 1]
+        second, columns = pairs[pair, 2], pairs[pair, 3]
         # Distances are summed along the diagonals, so that those of two runs are one subtraction.
         for i in range(rows):
             for j in range(columns):

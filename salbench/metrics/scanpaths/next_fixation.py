@@ -100,7 +100,8 @@ def sample_scanpaths(
         return observed
     flags = observed.split(observed.chosen)
     lenders = np.resize(rng.permutation(len(observed)), protocol.samples)
-    first_drawn, paths = 0 if protocol.score_first_fixations else 1, []
+    first_drawn = 0 if protocol.score_first_fixations else 1
+    paths = []
     for lender in lenders:
         path = np.tile(center_of(observed.shape), (observed.lengths[lender], 1))
         for step in range(first_drawn, len(path)):

@@ -129,14 +129,14 @@ def find_history(
     series = [each for t in tracks for each in series_of(t, metrics, tolerances or {}, units)]
     _refuse_if_nothing_compares(tracks, series, metrics or ())
 
-    looks = sum(each.looks() for each in series)
+    comparisons = sum(each.count_comparisons() for each in series)
     steps = {
-        point: each.change(point.previous, point, looks)
+        point: each.change(point.previous, point, comparisons)
         for each in series
         for point in each.points
         if point.previous
     }
-    losses = [loss for each in series for loss in losses_of_score(each, steps, looks)]
+    losses = [loss for each in series for loss in losses_of_score(each, steps, comparisons)]
     labels = [run.label for run in runs]
     gaps = list(_failures(runs, tracks, only_of_tracks=bool(methods or datasets)))
     gaps += [gap for each in series for gap in _gaps_in_scores(each, labels[-1])]
@@ -154,7 +154,7 @@ def find_history(
         order=order,
         losses=sorted(losses, key=lambda loss: labels.index(loss.run)),
         gaps=list(dict.fromkeys(gaps)),
-        looks=looks,
+        looks=comparisons,
         tracks=tracks,
         series=series,
         estimates=dict(zip(points, means_of([point.sample for point in points]), strict=True)),

@@ -41,7 +41,7 @@ class _Drop(NamedTuple):
 
 
 def losses_of_score(
-    series: Series, steps: Mapping[Point, MetricChange], looks: int
+    series: Series, steps: Mapping[Point, MetricChange], comparisons: int
 ) -> Iterator[Loss]:
     """Yield each run that is worse than the one before it, or else than an earlier one.
 
@@ -54,7 +54,7 @@ def losses_of_score(
         for point in chain:
             if point.previous and steps[point].judgement.verdict == "worse":
                 drops[point] = _Drop(point.previous, steps[point])
-            elif drop := _largest_sure_drop(series, earlier, point, looks):
+            elif drop := _largest_sure_drop(series, earlier, point, comparisons):
                 drops[point] = drop
             earlier = [point] if point in drops else [*earlier, point]
         for point in drops:
@@ -62,20 +62,23 @@ def losses_of_score(
 
 
 def _largest_sure_drop(
-    series: Series, earlier: Sequence[Point], point: Point, looks: int
+    series: Series, earlier: Sequence[Point], point: Point, comparisons: int
 ) -> _Drop | None:
     """Return the loss against the earlier run whose lead is largest at the end of its interval.
 
-    Only that run is resampled. Choosing it raises no false alarms, as `looks` counts every pair.
+    Only that run is resampled. Choosing it raises no false alarms, as `comparisons` counts every
+    pair.
     """
     drops = []
     for since in reversed(earlier):  # so that the latest of equal runs is named
         if series.drop(since, point) > series.tolerance:
             with suppress(InputError):  # two runs may each suit a third, and not each other
-                drops.append(_Drop(since, series.change(since, point, looks)))
+                drops.append(_Drop(since, series.change(since, point, comparisons)))
 
     def least_loss(drop: _Drop) -> float:
-        return series.drop(drop.since, point) - drop.change.sample.margin(FALSE_ALARM_RATE / looks)
+        return series.drop(drop.since, point) - drop.change.sample.margin(
+            FALSE_ALARM_RATE / comparisons
+        )
 
     largest = max(drops, key=least_loss, default=None)
     return largest if largest and largest.change.judgement.verdict == "worse" else None

@@ -82,7 +82,9 @@ def _by_number(runs: Sequence[Run]) -> list[Run]:
 
 def _is_sorted_as_text(names: list[str]) -> bool:
     # Many locales skip punctuation, or sort it before digits.
-    spellings = [names, *([re.sub(r"[\W_]", gap, name) for name in names] for gap in ("", " "))]
+    spellings = [names]
+    for gap in ("", " "):
+        spellings.append([re.sub(r"[\W_]", gap, name) for name in names])
     return any(each == sorted(each) for each in spellings)
 
 

@@ -55,7 +55,7 @@ class Series:
                 break
         self.points.append(point)
 
-    def change(self, earlier: Point, later: Point, looks: int = 1) -> MetricChange:
+    def change(self, earlier: Point, later: Point, comparisons: int = 1) -> MetricChange:
         """Return what `compare` finds between two runs, as one of so many comparisons."""
         base, new = (
             Baseline.model_construct(
@@ -70,7 +70,7 @@ class Series:
             tolerances={self.metric: self.tolerance},
             units=self.units,
         ).changes
-        return replace(change.metrics[0], comparisons=looks)
+        return replace(change.metrics[0], comparisons=comparisons)
 
     def chains(self) -> list[list[Point]]:
         """Return its points in groups whose runs can be compared, each from the oldest."""
@@ -83,7 +83,7 @@ class Series:
             chain_of[point].append(point)
         return chains
 
-    def looks(self) -> int:
+    def count_comparisons(self) -> int:
         """Count the pairs of runs that could raise a false alarm. Equal scores count once."""
         distinct = ({point.sample.values.tobytes() for point in chain} for chain in self.chains())
         return sum(comb(len(each), 2) for each in distinct)

@@ -59,7 +59,9 @@ class Track:
     def title(self) -> str:
         """Its one name. Of several it is the part before the @ if they share that, or else all."""
         shared = {name.partition("@")[0] for name in self.names}
-        return shared.pop() if len(shared) == 1 < len(self.names) else " → ".join(self.names)
+        if len(shared) == 1 and len(self.names) > 1:
+            return shared.pop()
+        return " → ".join(self.names)
 
     @property
     def subject(self) -> str:

@@ -38,11 +38,9 @@ def davis_f(tally: Tally, region: Region) -> float:
 
     Void pixels are background, as in DAVIS's program.
     """
-    selected = (
-        tally.selected(tally.half)
-        if region.void is None
-        else tally.selected(tally.half) & ~region.void
-    )
+    selected = tally.selected(tally.half)
+    if region.void is not None:
+        selected = selected & ~region.void
     return _davis_outline(selected).f_measure(region.derived(_davis_mask_outline), 1)
 
 

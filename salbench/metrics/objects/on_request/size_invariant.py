@@ -73,14 +73,16 @@ def _selected(tally: Tally, region: Region, box: Block, where: str) -> np.ndarra
     if where == "curve":
         return _reaching_each_level(tally, region, box)
     inside = region.inside[box]
-    beyond = region.size - inside.size
     threshold = tally.half
     if where == "adaptive":
         mean = tally.values_in(box).sum() / region.size
         threshold = adaptive_threshold(mean, capped=tally.protocol.cap_adaptive)
     selected = tally.selected(threshold, box)
     hits = np.count_nonzero(selected & inside)
-    return np.array([[np.count_nonzero(selected) - hits + beyond * (threshold <= 0)], [hits]])
+    false_alarms = np.count_nonzero(selected) - hits
+    if threshold <= 0:  # it also selects the zeros outside the box
+        false_alarms += region.size - inside.size
+    return np.array([[false_alarms], [hits]])
 
 
 def _f_as_its_authors(tally: Tally, region: Region) -> dict[str, np.ndarray]:
