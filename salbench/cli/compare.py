@@ -211,9 +211,7 @@ def save_baseline(arguments: argparse.Namespace) -> int:
         raise InputError(f"{path} is a folder; give --out the name of a file")
     if os.path.lexists(path):
         inputs = (arguments.run / "results").glob("*")
-        check_replaceable(
-            {path: Baseline.is_one(path)}, inputs, overwrite=arguments.overwrite
-        )
+        check_replaceable({path: Baseline.is_one(path)}, inputs, overwrite=arguments.overwrite)
     Baseline.of(results, arguments.metrics).save(path)
     print(f"Wrote {path} ({path.stat().st_size / 1000:.0f} kB)")
     return 0

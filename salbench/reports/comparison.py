@@ -48,6 +48,7 @@ def _is_of_single_trainings(change: MethodChange) -> bool:
 
 
 def headline(comparison: Comparison) -> str:
+    """Return the verdict in one line, with the most severe loss if there is any."""
     if comparison.regressed:
         first, *others = losses(comparison)
         return f"Regression: {first}" + (f", and {len(others)} more" if others else "")
@@ -57,7 +58,7 @@ def headline(comparison: Comparison) -> str:
 
 
 def losses(comparison: Comparison) -> list[str]:
-    """What got worse, where and by how much. The most severe is first."""
+    """Say what got worse, where and by how much. The most severe loss is first."""
     worse = [
         (change, metric)
         for change in comparison.changes
@@ -85,7 +86,7 @@ def _growth(growth: Growth) -> str:
 
 
 def severity(metric: MetricChange) -> float:
-    """How many tolerances worse it got; 0 unless that is the verdict."""
+    """Return by how many tolerances a metric got worse, or 0 if that is not its verdict."""
     if metric.judgement.verdict != "worse":
         return 0
     return abs(metric.judgement.change) / (metric.tolerance or METRICS[metric.metric].tolerance)
@@ -103,7 +104,7 @@ def _loss(change: MethodChange, metric: MetricChange) -> str:
 
 
 def changed(comparison: Comparison) -> list[MethodChange]:
-    """Those that regressed come first."""
+    """Return the methods that changed at all. Those that regressed come first."""
     found = [change for change in comparison.changes if not is_unchanged(change)]
     return sorted(found, key=lambda change: not change.regressed)
 
@@ -114,6 +115,7 @@ def title(change: MethodChange) -> str:
 
 
 def facts(change: MethodChange) -> str:
+    """Return one line on a method's maps, time, costs and remarks."""
     count = len(change.images)
     are_scanpaths = any("scanpaths" in METRICS[each.metric].kinds for each in change.metrics)
     what = "images' scanpaths" if are_scanpaths else "maps"
@@ -210,7 +212,7 @@ def to_json(comparison: Comparison) -> str:
 
 
 def _table(rows: list[list[str]]) -> str:
-    """Padded, so that it also reads in a terminal."""
+    """Return a Markdown table, padded so that it also reads well in a terminal."""
     widths = [max(map(len, column)) for column in zip(COLUMNS, *rows, strict=True)]
     lines = [COLUMNS, ["-" * width for width in widths], *rows]
     return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)

@@ -58,6 +58,7 @@ def to_html(comparison: Comparison) -> str:
 def _galleries(
     change: MethodChange, runs: Runs, count: int, most_bytes: int
 ) -> dict[str, list[Card]]:
+    """Return the images with the largest losses and gains in one metric, under two titles."""
     source = runs[1] or runs[0]
     if not source or not change.metrics:
         return {}
@@ -128,7 +129,7 @@ def _thumbnails(
 
 
 def _own_scores(change: MethodChange, metric: MetricChange, runs: Runs) -> np.ndarray:
-    """(2, images): each image's own score before and after, NaN where it is not known."""
+    """Return each image's own score before and after, as (2, images), or NaN if unknown."""
     scores = np.full((2, len(change.images)), np.nan)
     for side, method in enumerate((change.base_method, change.new_method)):
         run, cell = runs[side], Cell(change.dataset, method, metric.protocol)

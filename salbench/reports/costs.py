@@ -55,7 +55,7 @@ def costs_on(view: View, dataset: str) -> dict[str, Cost]:
 
 
 def timed_alike(view: View, dataset: str) -> dict[str, Timing]:
-    """The largest set of the shown methods whose times can share an axis."""
+    """Return the largest set of the shown methods whose times can share an axis."""
     sets = [
         {m: timed[m] for m in view.methods(dataset) if m in timed and any(timed[m].seconds)}
         for timed in view.timings(dataset)

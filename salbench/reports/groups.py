@@ -26,7 +26,7 @@ class Grouping(NamedTuple):
 
 
 def groupings(view: View, dataset: str) -> list[Grouping]:
-    """Unless the settings choose, by every attribute that divides the images at all."""
+    """Return the ways to group a data set's images: those chosen, or else all that divide it."""
     given = view.attributes.groups.get(dataset, {})
     divided = _known(view, dataset) | {name: _given(groups) for name, groups in given.items()}
     chosen = view.settings.groups.by
@@ -40,7 +40,7 @@ def groupings(view: View, dataset: str) -> list[Grouping]:
 
 
 def group_metrics(view: View, dataset: str) -> list[str]:
-    """Those for which the run holds each image's own score."""
+    """Return the metrics to show by group. The run must hold each image's own score of them."""
     chosen = [m for m in view.settings.groups.metrics or [] if m in view.metrics(dataset)]
     return [
         metric
@@ -50,7 +50,7 @@ def group_metrics(view: View, dataset: str) -> list[str]:
 
 
 def group_scores(view: View, grouping: Grouping, metric: str) -> dict[tuple[str, str], Estimate]:
-    """(method, group) -> the mean of the images' own scores, where any has one."""
+    """Return the mean of the images' own scores, by method and group, where any has one."""
     samples = {}
     for method in view.methods(grouping.dataset):
         members = view.results.members(method)
@@ -64,6 +64,7 @@ def group_scores(view: View, grouping: Grouping, metric: str) -> dict[tuple[str,
 
 
 def group_note(view: View, dataset: str) -> str:
+    """Return a sentence on what the groups' scores are."""
     metrics = group_metrics(view, dataset)
     note = "Means of the images' own scores"
     if any(re.search("(^|_)(max|min)_", metric) for metric in metrics):
@@ -86,13 +87,14 @@ def group_in_words(grouping: Grouping, group: str) -> str:
 
 
 def group_sizes(view: View, grouping: Grouping, metric: str) -> dict[str, int]:
-    """How many images of each group have a score."""
+    """Count how many images of each group have a score."""
     own = [view.own(grouping.dataset, method, metric) for method in view.methods(grouping.dataset)]
     scored = np.asarray(~np.isnan(own).all(axis=0))
     return {group: int(scored[images].sum()) for group, images in grouping.groups.items()}
 
 
 def _known(view: View, dataset: str) -> dict[str, Groups]:
+    """Return the groups that need no file: by object size, number of objects and subfolder."""
     facts, found = view.results.attributes.get(dataset, {}), {}
     if (shares := facts.get("object_share")) is not None:
         edges = view.settings.groups.sizes
@@ -112,7 +114,7 @@ def _known(view: View, dataset: str) -> dict[str, Groups]:
 
 
 def _given(groups: dict[str, list[int]]) -> Groups:
-    """Words stay in the file's order, and numbers go in their own."""
+    """Return the groups of a user's attribute. Words keep the file's order; numbers are sorted."""
     images = {name: np.unique(indices) for name, indices in groups.items()}
     if not (numbers := _as_numbers(list(groups))):
         return images
@@ -138,6 +140,7 @@ def _as_numbers(names: list[str]) -> dict[str, float]:
 
 
 def _between(values: np.ndarray, edges: list[float], *, scale: int = 1, unit: str = "") -> Groups:
+    """Group the images by the intervals between these edges."""
     texts = [f"{edge * scale:g}" for edge in edges]
     names = [f"< {texts[0]}", *(f"{a} to {b}" for a, b in pairwise(texts)), f"≥ {texts[-1]}"]
     return {

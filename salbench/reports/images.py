@@ -13,7 +13,7 @@ _RANKED_BY = ("mae", "auc", "auc_judd", "nss")
 
 
 def ranking_metric(view: View, dataset: str) -> str:
-    """The metric that says how well a method did on one image."""
+    """Return the metric that says how well a method did on one image."""
     metrics = view.metrics(dataset)
     choices = [*(metric for metric in _RANKED_BY if metric in metrics), *metrics]
     method = view.scored(dataset)[0]
@@ -22,11 +22,12 @@ def ranking_metric(view: View, dataset: str) -> str:
 
 
 def worst_first(view: View, dataset: str, method: str) -> list[int]:
-    """Indices into the data set's images, without those that have no score."""
+    """Return the indices of the images that have a score, from a method's worst to its best."""
     return _rising(_merit(view, dataset, method, ranking_metric(view, dataset)))
 
 
 def grid_methods(view: View, dataset: str) -> list[str]:
+    """Return the methods whose maps a data set's grid shows."""
     if view.record.datasets[dataset].kind == "scanpaths":
         return []
     chosen = [m for m in view.settings.grid.methods or [] if m in view.scored(dataset)]
@@ -107,8 +108,10 @@ def void_note(view: View, dataset: str) -> str:
 
 
 def _merit(view: View, dataset: str, method: str, metric: str) -> np.ndarray:
+    """Return each image's own score, with its sign changed if lower is better."""
     return view.own(dataset, method, metric) * (1 if higher_is_better(metric) else -1)
 
 
 def _rising(values: np.ndarray) -> list[int]:
+    """Return the indices that sort the values, without those of NaN."""
     return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))].tolist()

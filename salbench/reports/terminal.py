@@ -21,7 +21,7 @@ from salbench.runs.results import Results
 
 
 def summary_tables(results: Results, *, only_headlines: bool = True) -> list[RenderableType]:
-    """One table per data set, with ablation variants and sweep points after the main methods."""
+    """Return a table for each data set. Variants and sweep points follow the main methods."""
     view = View.of(results)
     datasets = [dataset for dataset in results.record.uncorrupted if view.scored(dataset)]
     return [
@@ -38,7 +38,7 @@ def summary_tables(results: Results, *, only_headlines: bool = True) -> list[Ren
 
 
 def group_tables(results: Results | View, *, only_headlines: bool = False) -> list[RenderableType]:
-    """The tables that compare groups of observers, if any were named."""
+    """Return the tables that compare groups of observers, if any were named."""
     view, tables = View.of(results), []
     for name in view.datasets():
         metrics = _headline_metrics(view, name) if only_headlines else view.metrics(name)
@@ -47,7 +47,7 @@ def group_tables(results: Results | View, *, only_headlines: bool = False) -> li
 
 
 def scorecard_tables(results: Results | View) -> list[RenderableType]:
-    """The verdicts of `--published`, if any, and the remarks on the user's files."""
+    """Return the verdicts of `--published`, if any, and the remarks on the user's files."""
     view = View.of(results)
     tables = brief_tables(judged) if (judged := judge_published(view)) else []
     return [*map(_renderable, tables), *map(Text, view.remarks())]

@@ -209,7 +209,7 @@ def _quote(text: str, metric: str, where: str) -> Quote:
 
 
 def _read(path: Path, *required: str) -> list[Row]:
-    """The lines below the header. Headings are in lower case."""
+    """Return the lines below a table's header, with their cells by lower-case heading."""
     titles, table = read_cells(path, required)
     header = [title.lower() for title in titles]
     if not set(header) - {*required, ""}:
@@ -236,7 +236,7 @@ def _datasets_by_spelling(settings: ReportSettings, record: RunRecord) -> dict[s
 
 
 def _indices(written: list[str], images: list[str]) -> dict[str, int]:
-    """The place among `images` of each name, in whatever form it was written."""
+    """Return the place among `images` of each name, in whatever form it was written."""
     places = {name: index for index, name in enumerate(images)}
     names = names_of(written, [(name, "") for name in images])
     return {text: places[name] for text, name in names.items() if name in places}

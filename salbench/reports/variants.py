@@ -70,7 +70,7 @@ def _labels(view: View, sweep: SweepRecord) -> dict[str, str]:
 
 
 def _points(view: View, sweep: SweepRecord) -> dict[str, dict[str, Any]]:
-    """A sweep of one number also shows the default, if the run has it."""
+    """Return a sweep's points by method. A sweep of one number also has the run's default."""
     if sweep.other_bases:
         labels = _labels(view, sweep)
         return {m: at | {"Method": labels[at["Method"]]} for m, at in sweep.points.items()}
@@ -87,7 +87,7 @@ def _points(view: View, sweep: SweepRecord) -> dict[str, dict[str, Any]]:
 
 
 def _numbered(points: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """Files such as checkpoints are shown by the number that counts them, or by what differs."""
+    """Replace files, such as checkpoints, by the number that counts them or by what differs."""
     name = next(iter(next(iter(points.values()))))
     paths = [at[name] for at in points.values()]
     if not all(isinstance(path, str) and re.search(r"[/\\]|\.[a-z]\w*$", path) for path in paths):
@@ -102,7 +102,7 @@ def _numbered(points: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
 
 
 def _counter(paths: list[str]) -> tuple[str, list[Any]] | None:
-    """The first number that tells the files apart, and the word before it if that names it."""
+    """Return the first number that tells the files apart, with any word that names it."""
     parts = [re.split(r"(\d+)", path) for path in paths]
     if len({tuple(part[::2]) for part in parts}) > 1:
         return None
@@ -115,7 +115,7 @@ def _counter(paths: list[str]) -> tuple[str, list[Any]] | None:
 
 
 def _differing(paths: list[str]) -> list[Any]:
-    """Without the folders that they share, which may be the user's home."""
+    """Return the paths without the folders that they share, which may be the user's home."""
     parts = [PurePath(path).parts for path in paths]
     folders = zip(*(part[:-1] for part in parts), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
@@ -127,5 +127,5 @@ def _natural(text: str) -> list[Any]:
 
 
 def base_label(view: View, base: str) -> str:
-    """A variant's base need not be in the run itself."""
+    """Return the label of a variant's base, which need not be in the run itself."""
     return view.label(base) if base in view.record.methods else view.settings.labels.get(base, base)

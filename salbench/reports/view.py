@@ -1,4 +1,7 @@
-"""A run's results as the report's settings show them: which methods, under what names."""
+"""A run's results as the report's settings show them: which methods, under what names.
+
+`captions` has the sentences that describe them.
+"""
 
 import hashlib
 import re
@@ -44,7 +47,7 @@ _CENTERS = (FLOOR, FLOOR + FIT, CENTER_FITTED, CENTER_FITTED + SACCADES, *CHANCE
 
 
 def file_stem(*parts: str) -> str:
-    """A name that LaTeX and any file system accept, distinct for distinct parts."""
+    """Return a name that LaTeX and any file system accept, and that differs for other parts."""
     name = "-".join(parts)
     plain = re.sub(r"[^a-z0-9_-]+", "_", name.lower())[:100]
     return name if plain == name else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
@@ -52,6 +55,8 @@ def file_stem(*parts: str) -> str:
 
 @dataclass(frozen=True)
 class View:
+    """A run's results with a report's settings. Every table and figure is made from one."""
+
     results: Results
     settings: ReportSettings
 
@@ -66,12 +71,13 @@ class View:
         return self.results.record
 
     def cell(self, dataset: str, method: str, protocol: str | None = None) -> Cell:
+        """Return the key of a method's scores on a data set, by default under its main protocol."""
         if dataset not in self.record.datasets:
             raise InputError(f"the run has no data set {dataset!r}")
         return Cell(dataset, method, protocol or self.record.datasets[dataset].protocols[0])
 
     def scored(self, dataset: str) -> list[str]:
-        """Every method with scores on the data set, variants included."""
+        """Return every method with scores on the data set, variants included."""
         scores = self.results.per_image
         return [method for method in self.record.methods if self.cell(dataset, method) in scores]
 
@@ -88,7 +94,7 @@ class View:
         return [method for method in dict.fromkeys(chosen) if method in methods]
 
     def methods(self, dataset: str, metric: str | None = None) -> list[str]:
-        """Those of `order` that have scores on the data set, or that have this one."""
+        """Return the shown methods that have scores on a data set, or that have this metric."""
         scores = self.results.per_image
         methods = [method for method in self.order if self.cell(dataset, method) in scores]
         if metric is None:
@@ -98,16 +104,17 @@ class View:
         return having
 
     def methods_with(self, dataset: str, metrics: Iterable[str]) -> list[str]:
-        """Return those of `order` that have all these metrics. Received ones may lack some."""
+        """Return the shown methods that have all these metrics. Received ones may lack some."""
         scores, wanted = self.results.per_image, set(metrics)
         return [m for m in self.methods(dataset) if wanted <= scores[self.cell(dataset, m)].keys()]
 
     def methods_on(self, datasets: Iterable[str]) -> list[str]:
+        """Return the shown methods that have scores on any of these data sets."""
         present = {method for dataset in datasets for method in self.methods(dataset)}
         return [method for method in self.order if method in present]
 
     def datasets(self, kind: str | None = None) -> list[str]:
-        """The data sets with something to show in the main tables and figures."""
+        """Return the data sets with something to show in the main tables and figures."""
         records = self.record.datasets
         usual = [name for name, record in records.items() if not record.derived_from]
         chosen = [name for name in self.settings.datasets or [] if name in records] or usual
@@ -121,13 +128,13 @@ class View:
         return {p for method in self.record.methods.values() for p in papers_of(method)}
 
     def highlight(self, *datasets: str) -> str | None:
-        """The method to emphasise, if it is on any of these data sets."""
+        """Return the method to emphasise, if it is on any of these data sets."""
         kinds = (self.record.datasets[dataset].kind for dataset in datasets)
         choices = [self.settings.highlight, *(PAPERS_METHOD.get(kind) for kind in kinds)]
         return next((method for method in choices if method in self.methods_on(datasets)), None)
 
     def metrics(self, dataset: str, protocol: str | None = None) -> list[str]:
-        """The stored metrics, the headline ones first."""
+        """Return the stored metrics, the headline ones first."""
         cells = (self.cell(dataset, method, protocol) for method in self.scored(dataset))
         stored = {name: None for cell in cells for name in self.results.per_image.get(cell, {})}
         first = [name for name in HEADLINES[self.record.datasets[dataset].kind] if name in stored]
@@ -154,7 +161,7 @@ class View:
         return self.results.per_image[cell][metric]
 
     def own(self, dataset: str, method: str, metric: str) -> np.ndarray:
-        """Each image's own score; NaN where it has none, or where the run did not keep it.
+        """Return each image's own score, or NaN where it has none or the run did not keep it.
 
         These go beside pictures, so for a row of repeats they are those of the pictured one.
         """
@@ -165,6 +172,7 @@ class View:
     def find(
         self, dataset: str, method: str, metric: str, protocol: str | None = None
     ) -> Estimate | None:
+        """Return a score with its interval, or None if the run lacks it."""
         if metric == CENTER_BIAS:
             bias = self.record.center_bias.get(dataset, {}).get(method)
             return None if bias is None else Estimate(bias)
@@ -174,6 +182,7 @@ class View:
     def estimate(
         self, dataset: str, method: str, metric: str, protocol: str | None = None
     ) -> Estimate:
+        """Return a score with its interval, or raise InputError if the run lacks it."""
         if (found := self.find(dataset, method, metric, protocol)) is None:
             raise InputError(f"the run has no {metric} of {method} on {dataset}")
         return found
@@ -181,12 +190,12 @@ class View:
     def differences(
         self, dataset: str, methods: list[str], base: str, metric: str
     ) -> list[Estimate]:
-        """Each method's mean paired difference from `base`."""
+        """Return each method's mean paired difference from `base`."""
         cells, theirs = [self.cell(dataset, each) for each in methods], self.cell(dataset, base)
         return means_of([self.results.differences(cell, theirs, metric) for cell in cells])
 
     def timings(self, dataset: str) -> list[dict[str, Timing]]:
-        """Sets of times, by method, that were taken alike. The set with most methods is first."""
+        """Return sets of times that were taken alike, by method. The largest set is first."""
         alike: dict[tuple, dict[str, Timing]] = {}
         for timing in sorted(self.record.timings, key=lambda timing: timing.conditions):
             if timing.dataset == dataset and timing.seconds:
@@ -194,7 +203,7 @@ class View:
         return sorted(alike.values(), key=lambda timed: (-len(timed), FLOOR in timed))
 
     def seconds(self, dataset: str) -> dict[str, np.ndarray]:
-        """The times that can be compared: taken alike, and undisturbed."""
+        """Return the times that can be compared: taken alike, and undisturbed."""
         timed = next(iter(self.timings(dataset)), {})
         return {method: np.array(t.seconds) for method, t in timed.items() if not t.disturbed}
 
@@ -219,12 +228,12 @@ class View:
         return found
 
     def named(self, key: str, usual: str, signs: str = "") -> Label:
-        """What the settings print for a method, data set, metric or title."""
+        """Return what the settings print for a method, data set, metric or title."""
         text = self.settings.labels.get(key, usual)
         return Label(text, self.settings.latex.get(key, getattr(text, "latex", None)), signs)
 
     def blunt_metrics(self, dataset: str, protocol: str | None = None) -> list[str]:
-        """The measures of scanpaths that do not tell people from chance."""
+        """Return the measures of scanpaths that do not tell people from chance."""
         record = self.record.datasets[dataset]
         return record.blunt_metrics.get(protocol or record.protocols[0], [])
 
@@ -236,7 +245,7 @@ class View:
         return self.named(dataset, self.record.datasets[dataset].label)
 
     def absent(self, dataset: str) -> list[str]:
-        """The methods shown elsewhere that have no maps for this data set."""
+        """Return the methods shown elsewhere that have no maps for this data set."""
         return [method for method in self.order if method in self.record.absent.get(dataset, [])]
 
     def failed(self, dataset: str) -> list[str]:
@@ -246,7 +255,7 @@ class View:
         return all(self.record.methods[each].needs_photos for each in self.results.members(method))
 
     def lacking_photos(self, kind: str | None = None) -> list[str]:
-        """The data sets that have no scores at all, since their methods need photographs."""
+        """Return the data sets that have no scores at all, since their methods need photographs."""
         records = self.record.datasets
         return [
             name
@@ -286,9 +295,9 @@ class View:
         return user_files.attributes(self.settings, self.record, self.users_files)
 
     def remarks(self) -> list[str]:
-        """What the report could not take from the user's files."""
+        """Return sentences on what the report could not take from the user's files."""
         return [*self.quoted.remarks, *self.attributes.remarks]
 
     def unmatched(self) -> list[str]:
-        """Settings that name something which the run does not have."""
+        """Return the settings that name something which the run does not have."""
         return unmatched(self.settings, self.results, self.quoted, self.attributes)

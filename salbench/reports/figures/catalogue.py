@@ -38,6 +38,8 @@ _MOST_GROUPS = 40  # more are only tabled
 
 @dataclass(frozen=True)
 class FigureRecipe:
+    """A figure that can be drawn: `layout` draws it, given the view and `arguments`."""
+
     name: str
     title: str
     section: Section
@@ -47,6 +49,7 @@ class FigureRecipe:
 
 
 def recipes(view: View) -> Iterator[FigureRecipe]:
+    """Yield every figure that the run's results allow."""
     for kind, title in _CURVE_TITLES.items():
         if len(datasets := _with_curves(view, kind)) > 1:
             yield FigureRecipe(kind, title, ("main",), layouts.curves_in_a_row, (datasets, kind))

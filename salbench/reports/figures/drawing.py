@@ -18,6 +18,7 @@ Source = Results | View
 def data_row(
     view: View, dataset: str, method: str, metric: str = "", score: Estimate | None = None
 ) -> dict[str, Any]:
+    """Return a row for a figure's CSV file, with the caveats of its data set and method."""
     record = view.record.methods[method]
     caveats = [*dataset_caveats(view, dataset), record.approximate, record.caveats.get(dataset)]
     row = {
@@ -29,6 +30,7 @@ def data_row(
 
 
 def whiskers(scores: list[Estimate]) -> np.ndarray:
+    """Return how far each interval reaches below and above its score, as Matplotlib wants it."""
     value, low, high = np.array(scores).T
     return np.nan_to_num(np.maximum([value - low, high - value], 0))
 
@@ -49,6 +51,7 @@ def name_ticks(axis: Any, view: View, methods: list[str], highlight: str | None)
 
 
 def finish(ax: Axes, view: View, dataset: str, grid: Any = "both") -> None:
+    """Give a panel its grid, and its data set's name as a title."""
     record = view.record.datasets[dataset]
     title = view.dataset_label(dataset)
     flags = [flag for flag in record.labels if flag not in title.lower()]

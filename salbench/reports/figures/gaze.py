@@ -33,7 +33,7 @@ _LOWEST_SHOWN = -0.5  # on the scale; a map with zeros can lie far below the cen
 
 
 def recipes(view: View, dataset: str) -> Iterator[tuple[str, str, Callable[..., Drawn], tuple]]:
-    """Each figure's name, title, layout and the layout's arguments."""
+    """Yield each figure's name, title, layout and the layout's arguments."""
     record = view.record.datasets[dataset]
     if record.kind != "fixations":
         return
@@ -83,7 +83,7 @@ def losses(
     settings: ReportSettings | None = None,
     count: int = 5,
 ) -> Rows:
-    """The images on which a method is furthest below `human`, and where in them."""
+    """Draw the images on which a method is furthest below `human`, and where it loses."""
     view = View.of(results, settings)
     if HUMAN not in view.scored(dataset):
         raise InputError(f"the run has no scores of {HUMAN} on {dataset}")
@@ -121,7 +121,7 @@ def losses(
 def scale(
     ax: Axes, results: Source, dataset: str, *, settings: ReportSettings | None = None
 ) -> Rows:
-    """Each method's share of the explainable information gain: hollow if raw, filled if fitted."""
+    """Draw each method's share of the explainable gain: hollow if raw, and filled if fitted."""
     view = View.of(results, settings)
     having = view.methods(dataset, "ig_explained")
     scores = {method: view.estimate(dataset, method, "ig_explained") for method in having}
@@ -202,7 +202,7 @@ def _scale_layout(view: View, dataset: str) -> Drawn:
 
 
 def _rivals(view: View, dataset: str) -> list[str]:
-    """The methods between the ends. One stands for its fitted form too."""
+    """Return the methods other than the two baselines. Each also stands for its fitted form."""
     having = view.methods_with(dataset, ["ig_explained"])
     fitted = {method + FIT for method in having}
     return [method for method in having if method not in REFERENCES and method not in fitted]
@@ -279,6 +279,7 @@ def _colour_bar(ax: Axes, colours: np.ndarray, labels: list[str], *, left: float
 
 
 def _tinted(photo: np.ndarray | None, bits: np.ndarray) -> np.ndarray:
+    """Tint a photograph red where bits are lost, and blue where they are gained."""
     paper = np.full((*bits.shape, 3), 255.0) if photo is None else 140 + 0.45 * _grey(photo)
     small = bitmaps.resized(bits, *paper.shape[:2])
     strength = np.sqrt(np.abs(small) / (np.abs(small).max() or 1))

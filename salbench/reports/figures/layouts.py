@@ -58,7 +58,7 @@ def curves(view: View, dataset: str, kind: CurveKind) -> Drawn:
 
 
 def curves_in_a_row(view: View, datasets: list[str], kind: CurveKind) -> Drawn:
-    """A panel per data set, above one legend. Panels too narrow to read go on in further rows."""
+    """Draw a panel per data set above one legend, in further rows if they get too narrow."""
     methods = view.methods_on(datasets)
     paper = paper_figure_for(view, datasets, methods, band_note(view, methods))
     down = -(-len(datasets) // max(1, int(paper.width / _NARROWEST_PANEL)))
@@ -199,7 +199,7 @@ def sweep(view: View, sweep: Sweep) -> Drawn:
 
 
 def map_grid(view: View, *datasets: str) -> Drawn:
-    """Methods in rows as in Qian et al., or in columns as in Zhai et al. where they fit."""
+    """Draw methods in rows as in Qian et al., or in columns as in Zhai et al. where they fit."""
     methods, chosen = grid.methods_of(view, datasets), view.settings.grid.methods_in
     objects = all(view.record.datasets[name].kind == "objects" for name in datasets)
     single, tiles = view.settings.inches < 4, len(methods) + 2
@@ -258,6 +258,7 @@ def paper_figure_for(
     *notes: str,
     metrics: list[str] | None = None,
 ) -> PaperFigure:
+    """Return an empty figure, with the notes on these data sets and methods as its footnote."""
     everything = [
         *describe_datasets(view, datasets, methods=methods, metrics=metrics),
         *notes,

@@ -24,7 +24,7 @@ class Curve(NamedTuple):
 
 
 def stored_curves(view: View, dataset: str, kind: CurveKind) -> dict[str, Curve]:
-    """By method, for those that have one."""
+    """Return the curve of each shown method that has one."""
     axes, found = CURVES[kind], {}
     for method in view.methods(dataset):
         stored = view.results.curves.get(view.cell(dataset, method), {})
@@ -38,7 +38,7 @@ def stored_curves(view: View, dataset: str, kind: CurveKind) -> dict[str, Curve]
 
 
 def whole(view: View, dataset: str, kind: CurveKind) -> tuple[Range, Range]:
-    """The user's limits; or else ones that hold the top of every curve, and little below it."""
+    """Return the user's limits, or else limits that hold every curve's top and little below."""
     curves = [curve for curve in stored_curves(view, dataset, kind).values() if len(curve.x)]
     x: Range = (0, max([1, *(curve.x.max() for curve in curves)]))
     y: Range = (0, 1)
@@ -55,7 +55,7 @@ def whole(view: View, dataset: str, kind: CurveKind) -> tuple[Range, Range]:
 
 
 def detail(view: View, dataset: str, kind: CurveKind) -> tuple[Range, Range] | None:
-    """Around the best points of the leaders, and of the highlighted method."""
+    """Return limits around the best points of the leaders and of the highlighted method."""
     curves = {m: curve for m, curve in stored_curves(view, dataset, kind).items() if len(curve.x)}
 
     def score(method: str) -> float:

@@ -65,7 +65,7 @@ class Style:
 
     @property
     def _marker_scale(self) -> float:
-        """Evens out the markers' areas."""
+        """The factor that gives all the markers about the same area."""
         return {"*": 1.5, "D": 0.85, "s": 0.9, "P": 1.2, "X": 1.2}.get(self.marker, 1.0)
 
 
@@ -109,7 +109,10 @@ def _users_style(view: View, method: str) -> Style:
 
 
 def series_style(index: int) -> Style:
-    """Markers alone tell 18 in a row apart, and with the dashes 90, so colour is never needed."""
+    """Return the style of a series by its number.
+
+    The markers alone tell 18 in a row apart, and with the dashes 90, so colour is never needed.
+    """
     return Style(
         PALETTE[index % len(PALETTE)],
         _DASHES[index % len(_DASHES)],

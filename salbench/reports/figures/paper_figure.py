@@ -24,7 +24,10 @@ _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 class PaperFigure:
     def __init__(self, settings: ReportSettings, notes: list[str], flags: str = "") -> None:
-        """`flags`, such as "synthetic", stay on a picture when its notes go into the caption."""
+        """Start a figure. Its `flags`, such as "synthetic", stay on a picture in any case.
+
+        That matters when the notes go into the caption.
+        """
         self.width = settings.inches
         self.single = self.width < 5.5
         self.figure = Figure((self.width, self.width), dpi=DPI)
@@ -46,7 +49,7 @@ class PaperFigure:
     def legend(
         self, entries: list[tuple[Artist, str]], *, below: bool = False, **options: Any
     ) -> Any:
-        """Beside the panels, or below them where that would leave them too narrow."""
+        """Add a legend beside the panels, or below them where they would get too narrow."""
         handles, labels = zip(*entries, strict=True)
         widest = max(inches_of(label, 8) for label in labels) * 1.05 + 0.53
         self._legend_below = below or self.single or len(labels) > 22

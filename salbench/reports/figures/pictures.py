@@ -72,7 +72,7 @@ def best_and_worst(
     settings: ReportSettings | None = None,
     count: int = 4,
 ) -> Rows:
-    """A method's `count` best images, and then its worst, by MAE or AUC."""
+    """Draw a method's `count` best images, and then its worst, by MAE or AUC."""
     view = View.of(results, settings)
     record, ranked = view.record.datasets[dataset], images.worst_first(view, dataset, method)
     if not ranked:
@@ -93,7 +93,7 @@ def best_and_worst(
 
 
 def dictionaries(ax: Axes, results: Source, *, columns: int = 3) -> Rows:
-    """Qian et al.'s figure 1: the long-term dictionary, and an image with its short-term one."""
+    """Draw Qian et al.'s figure 1: the long-term dictionary, an image and its short-term one."""
     exhibit = _exhibit(results, "qian2013")
     shown = {n: _mosaic(p) if p.ndim == 4 else bitmaps.as_8_bits(p) for n, p in exhibit.items()}
     _draw_captioned(ax, shown, columns, DPI)  # an atom has only a few pixels to lose
@@ -106,7 +106,7 @@ def dictionaries(ax: Axes, results: Source, *, columns: int = 3) -> Rows:
 
 
 def stages(ax: Axes, results: Source, *, columns: int = 5) -> Rows:
-    """Zhai et al.'s figure 1: the stages of the method on one image."""
+    """Draw Zhai et al.'s figure 1: the stages of the method on one image."""
     exhibit = _exhibit(results, "zhai2021")
     _draw_captioned(
         ax, {name: bitmaps.as_8_bits(stage) for name, stage in exhibit.items()}, columns
@@ -118,7 +118,7 @@ def stages(ax: Axes, results: Source, *, columns: int = 5) -> Rows:
 
 
 def natural_width(ax: Axes) -> float:
-    """The most inches that a grid fills without looking coarse."""
+    """Return the most inches that a grid fills without looking coarse."""
     return max(ax.images[0].get_size()[1] / _COARSEST, 1)
 
 
@@ -217,7 +217,7 @@ def draw_strips(
 def _draw_captioned(
     ax: Axes, pictures: dict[str, np.ndarray], columns: int, per_inch: int = _PIXELS_PER_INCH
 ) -> None:
-    """Pictures in rows, lettered. The Axes' data coordinates are inches."""
+    """Draw pictures in rows, with lettered captions. The Axes' data coordinates are inches."""
     width, gap, points = _axes_inches(ax), 0.08, 8
     columns = min(columns, len(pictures))
     cell = (width - gap * (columns - 1)) / columns
@@ -274,7 +274,7 @@ def _show(ax: Axes, rgb: np.ndarray, extent: tuple | None = None) -> None:
 
 
 def _mosaic(atoms: np.ndarray) -> np.ndarray:
-    """Atoms in rows, ruled apart, and enlarged so that no viewer blurs their pixels."""
+    """Return atoms in rows, ruled apart, and enlarged so that no viewer blurs their pixels."""
     count, side = atoms.shape[:2]
     columns = int(np.ceil(np.sqrt(count * 4 / 3)))
     rows = -(-count // columns)

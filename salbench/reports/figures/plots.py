@@ -43,7 +43,7 @@ def curves(
     *,
     settings: ReportSettings | None = None,
 ) -> Rows:
-    """Mean ROC or P-R curves, or F or E against the threshold."""
+    """Draw mean ROC or P-R curves, or F or E against the threshold."""
     view, axes = View.of(results, settings), CURVES[kind]
     if not (stored := limits.stored_curves(view, dataset, kind)):
         raise InputError(f"{dataset} has no {kind} curve")
@@ -76,7 +76,7 @@ def bars(
     settings: ReportSettings | None = None,
     slots: list[str] | None = None,
 ) -> Rows:
-    """One score per method, with its interval. `slots` aligns the methods of several panels."""
+    """Draw a bar with its interval for each method. `slots` aligns those of several panels."""
     view = View.of(results, settings)
     methods = view.methods(dataset, metric)
     slots = slots or methods
@@ -108,7 +108,7 @@ def adaptive_bars(
     settings: ReportSettings | None = None,
     horizontal: bool = False,
 ) -> Rows:
-    """Precision, recall and F at the adaptive threshold: tinted, hollow and solid."""
+    """Draw precision, recall and F at the adaptive threshold: tinted, hollow and solid."""
     view = View.of(results, settings)
     methods = view.methods_with(dataset, ADAPTIVE)
     colors = [style_of(view, method).color for method in methods]
@@ -156,7 +156,10 @@ def accuracy_against_time(
 
 
 def plotted(grouping: Grouping) -> list[str]:
-    """A group of a few stray images would set the scale for all, so it is only tabled."""
+    """Return the groups that are large enough to plot.
+
+    A group of a few stray images would set the scale for all, so it is only in the table.
+    """
     fewest = max(_FEWEST_IMAGES, sum(map(len, grouping.groups.values())) / 100)
     large = [name for name, images in grouping.groups.items() if len(images) >= fewest]
     return large if len(large) > 1 else list(grouping.groups)
@@ -171,7 +174,7 @@ def groups(
     *,
     settings: ReportSettings | None = None,
 ) -> Rows:
-    """Each method's score, with its interval, in each group of images."""
+    """Draw each method's score, with its interval, in each group of images."""
     view = View.of(results, settings)
     grouping = next((g for g in groupings(view, dataset) if g.attribute == attribute), None)
     if grouping is None:

@@ -47,7 +47,7 @@ _RAREST_NUMBER = 0.05  # of the commonest. Later fixations are too few for a mea
 
 
 def recipes(view: View, dataset: str) -> Iterator[tuple[str, str, Callable[..., Drawn], tuple]]:
-    """Each figure's name, title, layout and the layout's arguments."""
+    """Yield each figure's name, title, layout and the layout's arguments."""
     if view.record.datasets[dataset].kind != "scanpaths" or not _with_scanpaths(view, dataset):
         return
     yield "paths", "Sample scanpaths", _scanpaths_layout, (dataset,)

@@ -48,7 +48,7 @@ RC: dict[Any, Any] = {
 
 
 def literal(text: str, *, width: int = 26) -> str:
-    """A user's name as Matplotlib must be given it: in short lines, and never read as maths."""
+    """Prepare a user's name for Matplotlib: in short lines, and never read as maths."""
     return textwrap.fill(text, width).replace("$", r"\$")
 
 

@@ -26,7 +26,7 @@ def ablation(
     *,
     settings: ReportSettings | None = None,
 ) -> Rows:
-    """Each variant's mean paired difference from `base`, with its interval."""
+    """Draw each variant's mean paired difference from `base`, with its interval."""
     view = View.of(results, settings)
     variants = next((a.variants for a in ablations(view) if a[:2] == (dataset, base)), None)
     if not variants or base not in view.scored(dataset):
@@ -69,7 +69,7 @@ def sweep(
     *,
     settings: ReportSettings | None = None,
 ) -> Rows:
-    """Score against the first parameter of a sweep, with a line for each setting of the others."""
+    """Draw score against a sweep's first parameter, with a line for each value of the others."""
     view = View.of(results, settings)
     found = next((s for s in sweeps(view) if (s.name, s.dataset) == (name, dataset)), None)
     if found is None:
@@ -102,7 +102,10 @@ def sweep(
 
 
 def _place_values(ax: Axes, values: list[Any], *, linear: bool) -> dict[str, float]:
-    """Numbers go on a linear or a log axis, whichever spaces them more evenly; the rest in turn."""
+    """Set up the horizontal axis for these values, and return each one's place on it.
+
+    Numbers go on a linear or a log axis, whichever spaces them more evenly. Others go in turn.
+    """
     if all(type(value) in (int, float) for value in values):
         places = {str(value): float(value) for value in sorted(values)}
         x = np.unique(values)
@@ -126,7 +129,7 @@ def _crowding(x: np.ndarray) -> float:
 
 
 def _spaced(x: np.ndarray) -> list[bool]:
-    """Which of the sorted positions leave room for a label."""
+    """Return which of the sorted positions leave room for a label."""
     kept, last = [], -np.inf
     for position in x:
         kept.append(bool(position - last >= np.ptp(x) / 9))

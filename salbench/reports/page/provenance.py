@@ -47,7 +47,7 @@ class Roster(NamedTuple):
 
 
 def roster(view: View, dataset: str | None = None) -> Roster:
-    """Of one data set, or of the whole run."""
+    """Sort the methods of one data set, or of the whole run, by their part in the report."""
     record = view.record
     datasets = [dataset] if dataset else list(record.datasets)
     by_default = View(view.results, ReportSettings())
@@ -63,6 +63,7 @@ def roster(view: View, dataset: str | None = None) -> Roster:
 
 
 def rerun(view: View) -> Rerun:
+    """Return the command, and any config, with which the run can be repeated elsewhere."""
     if config := view.results.portable_config():
         command = f"salbench run --config {CONFIG_FILE} --out rerun"
         return Rerun(command, home_pattern().sub("~", config))
@@ -78,6 +79,9 @@ def settings(values: dict[str, Any]) -> str:
 
 
 def _shell_word(word: str) -> str:
-    """A shell expands ~ neither in quotes nor after an equals sign."""
+    """Quote a word for a shell, with $HOME in place of a home folder.
+
+    A shell expands ~ neither in quotes nor after an equals sign.
+    """
     pieces = home_pattern().split(word)
     return '"$HOME"'.join(piece and shlex.quote(piece) for piece in pieces) or "''"

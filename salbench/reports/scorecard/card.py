@@ -73,7 +73,10 @@ class Judged:
 
     @cached_property
     def headline(self) -> Headline | None:
-        """For a shipped paper, what it says of its own method, if that was measured."""
+        """What the page says first of the paper.
+
+        For a shipped one it needs the paper's own method.
+        """
         evidence, paper = self.evidence, self.evidence.paper
         scores, claims = (tables.name_of(evidence, topic) for topic in ("scores", "claims"))
         tallies = [Tally("Its claims", claims, _counted(self.counts.get("Its claims", [])))]
@@ -112,7 +115,7 @@ class Scorecard:
 
     @property
     def headlines(self) -> list[Headline]:
-        """Those of the shipped papers."""
+        """The headlines of the shipped papers."""
         return [paper.headline for paper in self.shipped if paper.headline]
 
     @property

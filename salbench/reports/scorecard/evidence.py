@@ -45,7 +45,7 @@ class Evidence:
         return self._has_dataset(dataset) and method in self.view.scored(dataset)
 
     def dataset_gap(self, dataset: str) -> str:
-        """Why the run's data set cannot stand for the paper's, or "" if it can."""
+        """Return why the run's data set cannot stand for the paper's, or "" if it can."""
         record = self.view.record.datasets.get(dataset)
         if record is None:
             return "data set not in this run" if dataset else "names no data set; add `dataset`"
@@ -58,6 +58,7 @@ class Evidence:
         return ""
 
     def method_gap(self, dataset: str, method: str) -> str:
+        """Return why the run's method cannot stand for the paper's, or "" if it can."""
         record = self.view.record
         if any((f.dataset, f.method) == (dataset, method) for f in record.failures):
             return "the method failed"
@@ -75,6 +76,7 @@ class Evidence:
         return "" if described.built_in and genuine else "not the built-in method's defaults"
 
     def metric_gap(self, dataset: str, method: str, metric: str) -> str:
+        """Return why the run lacks a metric or a curve of a method, or "" if it has it."""
         results, cell = self.view.results, self.cell(dataset, method)
         if metric in CURVES:
             is_stored = set(CURVES[metric]) <= set(results.curves.get(cell, {}))
@@ -87,6 +89,7 @@ class Evidence:
         return "" if is_stored else f"{metric} not in this run"
 
     def gap(self, dataset: str, method: str, metric: str = "") -> str:
+        """Return the first reason why a published score cannot be judged, or "" if it can."""
         return (
             self.dataset_gap(dataset)
             or self.method_gap(dataset, method)
@@ -103,21 +106,24 @@ class Evidence:
         return [note for note in notes if note]
 
     def size_remark(self, dataset: str) -> str:
-        """Say so if the user's folder has other than the usual number of images."""
+        """Return a sentence if the user's folder has other than the usual number of images."""
         source, record = SOURCES.get(dataset_key(dataset)), self.view.record.datasets[dataset]
         if self.is_shipped or not source or source.size == record.full_size:
             return ""
         return f"{source.label} usually has {source.size} images, and here has {record.full_size}."
 
     def blindness(self, dataset: str) -> str:
-        """The sparse reading of `qian2013`, which has no pixel scale, was chosen blind."""
+        """Return a caveat if this reading of `qian2013` was first tried on Toronto, or else "".
+
+        The sparse reading, which has no pixel scale, was chosen without a look at Toronto.
+        """
         if not self.is_shipped or dataset != "toronto":
             return ""
         is_dense = "pixel_scale" in self.view.record.methods[self.paper.method].parameters
         return "not blind: this reading was first tried here" if is_dense else ""
 
     def label(self, method: str) -> str:
-        """Fixed names: the scorecard is about the papers, whatever the report's settings."""
+        """Return a method's name. It ignores the report's labels, since it is about the papers."""
         if not self.is_shipped:
             if record := self.view.record.methods.get(method):
                 return record.label + APPROXIMATE if record.approximate else record.label

@@ -91,6 +91,7 @@ def _check_score(
 
 
 def check_times(evidence: Evidence) -> list[TimeCheck]:
+    """Return a check for each published time, relative to the methods that both have timed."""
     dataset, published = evidence.paper.timed_on, evidence.paper.seconds
     gaps = {method: evidence.gap(dataset, method) for method in published}
     timings = [
@@ -129,7 +130,7 @@ def check_times(evidence: Evidence) -> list[TimeCheck]:
 
 
 def _alike(timings: list[Timing]) -> list[Timing]:
-    """The most undisturbed times that were taken under the same conditions."""
+    """Return the largest set of undisturbed times that were taken under the same conditions."""
     quiet = [timing for timing in timings if not timing.disturbed]
     usual = Counter(timing.conditions for timing in quiet).most_common(1)
     return [timing for timing in quiet if timing.conditions == usual[0][0]]

@@ -63,7 +63,7 @@ def judge_score(
 
 
 def judge(distance: float, tolerance: float) -> Verdict:
-    """`tolerance` is the largest distance that is reproduced. Twice as much is close."""
+    """Judge a distance: it is reproduced within the tolerance, and close within twice that."""
     distance = round(abs(distance), 4)  # as printed
     if distance <= tolerance:
         return "reproduced"

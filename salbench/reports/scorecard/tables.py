@@ -285,6 +285,7 @@ def reading_notes(evidence: Evidence, checks: list[ScoreCheck]) -> list[str]:
 
 
 def _basis(evidence: Evidence, datasets: list[str]) -> list[str]:
+    """Return sentences on the data and the protocol behind the measured scores."""
     view, paper, notes = evidence.view, evidence.paper, []
     for name in dict.fromkeys(datasets):
         methods = [method for method in paper.methods if method in view.scored(name)]

@@ -74,7 +74,7 @@ def _margins(evidence: Evidence, claim: Claim, rivals: list[str]) -> dict[str, E
 
 
 def _lead(evidence: Evidence, claim: Claim, rival: str) -> Sample:
-    """By how much the claim holds, on each image or at each point of a curve."""
+    """Return by how much the claim holds, on each image or at each point of a curve."""
     results = evidence.view.results
     winner, loser = (evidence.cell(claim.dataset, method) for method in (claim.method, rival))
     if rival not in claim.beats:
@@ -103,7 +103,7 @@ def _heights(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _check_no_tuning(evidence: Evidence) -> ClaimCheck:
-    """Holds if no choice that the paper leaves open moves AUC by more than a score's tolerance."""
+    """Test that no choice which the paper leaves open moves AUC by more than the tolerance."""
     text = "No parameter needs tuning (AUC under choices that the paper leaves open)"
     claim = Claim(text=text, dataset="toronto", metric="auc", method="qian2013")
     if gap := evidence.gap(claim.dataset, claim.method, claim.metric):

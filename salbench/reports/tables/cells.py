@@ -28,6 +28,7 @@ def score_entry(
     *,
     interval: bool = True,
 ) -> Entry:
+    """Return a table's entry for a score. That of a row of repeats has their deviation too."""
     if (estimate := view.find(dataset, method, metric, protocol)) is None:
         return "" if metric == CENTER_BIAS else None
     estimate = estimate if interval else Estimate(estimate.value)
@@ -48,11 +49,12 @@ def marked(
 
 
 def rival_entry(method: str, estimate: Estimate | None) -> Entry:
+    """Return an entry that is ranked, unless it is that of `human`."""
     return Qualified(estimate, ranked=False) if estimate and method == CEILING else estimate
 
 
 def columns_with_bias(view: View, dataset: str, metrics: Sequence[str]) -> list[str]:
-    """The centre bias goes beside the AUCs that it explains, if the run measured it."""
+    """Return the metrics, with any measured centre bias beside the AUCs that it explains."""
     place = max((i + 1 for i, metric in enumerate(metrics) if metric in ("auc", "sauc")), default=0)
     bias = [CENTER_BIAS] if place and view.record.center_bias.get(dataset) else []
     return [*metrics[:place], *bias, *metrics[place:]]

@@ -65,7 +65,7 @@ def cost_table(view: View, dataset: str) -> Table:
 
 
 def _is_shown(view: View, dataset: str, name: str) -> bool:
-    """A network that could not be counted gets dashes, so that the notes say why."""
+    """Return whether a cost gets a column. A failed count does, so that the notes say why."""
     counts = (cost.network for cost in costs_on(view, dataset).values())
     has_failed = name in ("parameters", "macs") and any(c.problem or c.uncounted for c in counts)
     return has_failed or bool(amounts(view, dataset, name))

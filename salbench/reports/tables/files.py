@@ -10,7 +10,7 @@ from salbench.reports.view import View
 
 
 def table_files(view: View, tables: list[Table]) -> dict[str, bytes]:
-    """By their paths in the output folder."""
+    """Return the content of every file, by its path in the output folder."""
     files = {"summary.csv": summary_csv(view), "timings.csv": timings_csv(view)}
     if view.record.costs:
         files["costs.csv"] = costs_csv(view)

@@ -41,7 +41,7 @@ _LEAD, _QUOTED = "*", "‡"
 
 
 def main_tables(view: View) -> list[Table]:
-    """`main` holds the first kind of data that the run has, and `main-KIND` each later one."""
+    """Return a table for each kind of data: `main` for the first, and then `main-KIND`."""
     kinds = [kind for kind in ("objects", "fixations", "scanpaths") if view.datasets(kind)]
     return [
         _main_table(view, "main" if kind == kinds[0] else f"main-{kind}", kind) for kind in kinds
@@ -143,7 +143,10 @@ def _main_table(view: View, name: str, kind: str) -> Table:
 
 
 def _metrics(view: View, dataset: str) -> list[str]:
-    """The user's; or else the usual four, and whatever the run asked for beyond its protocol's."""
+    """Return the metrics to show on a data set.
+
+    They are the user's choice, or else the usual four and any that the run added to its protocol's.
+    """
     record, stored = view.record.datasets[dataset], view.metrics(dataset)
     available = [*stored, *further_columns(stored, record.kind)]
     if chosen := [m for m in view.settings.table.metrics or [] if m in available]:
@@ -198,7 +201,7 @@ def _significant_lead(view: View, place: Place, column: Column) -> tuple[str, st
 def _mean_ranks(
     scores: dict[str, dict[Place, Entry]], places: dict[Place, Column]
 ) -> dict[str, float]:
-    """Of the numbers as printed. Equal ones share the mean of their ranks."""
+    """Return each method's mean rank, by the printed numbers. Equal ones share their ranks."""
     merits = {}
     for method, entries in scores.items():
         ranked = [(c, estimate_of(entries[p])) for p, c in places.items() if c.arrow]
@@ -220,7 +223,10 @@ def _sort_keys(
     ranks: dict[str, float],
     costs: CostColumns,
 ) -> dict[str, Any]:
-    """Rising keys put the best last, as papers do. A metric is that of the first data set."""
+    """Return the keys that sort the rows with the best last, as papers do.
+
+    A metric to sort by is that of the first data set.
+    """
     options = view.settings.table
     if options.sort in options.columns:
         values = options.columns[options.sort]
@@ -235,7 +241,7 @@ def _sort_keys(
 
 
 def _groups(view: View, methods: list[str], keys: dict[str, Any]) -> dict[str, list[str]]:
-    """The user's groups of rows, and then the methods that are in none."""
+    """Return the user's groups of rows, and then the methods that are in none."""
     groups: dict[str, list[str]] = {}
     for title, members in [*view.settings.table.rows.items(), ("", methods)]:
         group = [method for method in dict.fromkeys(members) if method in methods]
@@ -252,7 +258,7 @@ def _own_cells(view: View, method: str) -> list[Entry]:
 
 
 def _quotes(view: View, method: str, places: dict[Place, Column]) -> list[Entry]:
-    """With no more digits than the paper printed."""
+    """Return a method's quoted scores, with no more digits than its paper printed."""
 
     def entry(place: Place, column: Column) -> Entry:
         if (quote := view.quoted.rows[method].get(place)) is None:

@@ -15,7 +15,7 @@ def escape(text: str) -> str:
 
 
 def to_markdown(table: Table, *, level: int = 3) -> str:
-    """Markdown has no colours and no merged cells, so type and longer headings stand in."""
+    """Return a table as Markdown. Bold type stands for colours, and long headings for spans."""
     if COLOURS.keys() & table.marks:
         table = replace(table, marks=("bold", "underline", "italic")[: len(table.marks)])
     lines = [

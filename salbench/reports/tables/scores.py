@@ -85,7 +85,7 @@ def scores_table(view: View, dataset: str, protocol: str) -> Table:
 
 
 def auc_table(view: View, dataset: str) -> Table:
-    """Qian et al.'s table 1."""
+    """Return the table of the AUC's mean and deviation, which is Qian et al.'s table 1."""
     metrics = ["auc", "auc_sd", *(["sauc"] if "sauc" in view.metrics(dataset) else []), CENTER_BIAS]
     title = f"Mean and standard deviation of AUC on {view.dataset_label(dataset)}"
     return _by_metric(view, view.stem("auc", dataset), title, dataset, None, metrics, digits=4)
@@ -123,7 +123,7 @@ def _by_metric(
 
 
 def repeats_table(view: View, dataset: str) -> Table:
-    """Each repeat's own scores, below the name of its row."""
+    """Return the table of each repeat's own scores, below the name of its row."""
     metrics, scored = view.metrics(dataset), view.scored(dataset)
     rows: list[list[Entry]] = []
     sections: dict[int, str] = {}
@@ -148,7 +148,7 @@ def repeats_table(view: View, dataset: str) -> Table:
 
 
 def fitted_table(view: View, dataset: str) -> Table:
-    """What was fitted to each method's maps, and its scores before and after."""
+    """Return the table of what was fitted to each method, and its scores before and after."""
     fitted = {
         method: values
         for method in view.scored(dataset)
@@ -240,7 +240,7 @@ def groups_table(view: View, grouping: Grouping) -> Table:
 
 
 def mae_table(view: View) -> Table:
-    """The numbers of Zhai et al.'s figure 2."""
+    """Return the table of MAE on every data set, the numbers of Zhai et al.'s figure 2."""
     datasets = [name for name in view.datasets("objects") if "mae" in view.metrics(name)]
     methods = view.methods_on(datasets)
     return Table(

@@ -25,7 +25,7 @@ def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
 
 
 def to_csv(table: Table) -> bytes:
-    """One line per row. The notes are repeated in a last column, so that they follow any row."""
+    """Return a table as CSV. A last column repeats the notes, so that they follow any row."""
     fields = _fields(table)
     header = [table.columns[index].key + _SUFFIXES[part] for index, part in fields]
     notes = " ".join(table.notes)
@@ -37,7 +37,7 @@ def to_csv(table: Table) -> bytes:
 
 
 def to_xlsx(tables: list[Table]) -> bytes:
-    """A workbook with a sheet per table, the same bytes for the same tables."""
+    """Return a workbook with a sheet for each table. The same tables give the same bytes."""
     from openpyxl import Workbook
     from openpyxl.writer.excel import ExcelWriter
 
@@ -105,7 +105,10 @@ def _fill(sheet: Any, table: Table) -> None:
 
 
 def _fields(table: Table) -> list[tuple[int, int]]:
-    """(column, part): an estimate's value is part 0, its interval 1 and 2, and its deviation 3."""
+    """Return the pairs of a column and a part of its numbers that get a field.
+
+    An estimate's value is part 0, the ends of its interval are 1 and 2, and its deviation is 3.
+    """
     return [
         (index, part)
         for index in range(len(table.columns))

@@ -35,7 +35,7 @@ Entry = str | int | Estimate | Qualified | None
 
 
 def estimate_of(entry: Entry) -> Estimate | None:
-    """The entry's number, if it has one."""
+    """Return the entry's number, if it has one."""
     estimate = entry.estimate if isinstance(entry, Qualified) else entry
     return estimate if isinstance(estimate, Estimate) and math.isfinite(estimate.value) else None
 
@@ -73,7 +73,7 @@ class Column:
         return f"{self.title} {self.arrow}".rstrip()
 
     def rounded(self, value: float) -> float:
-        """Ranks are of these, so that numbers which look equal are marked alike."""
+        """Return a value as it is printed. Ranks use this, so equal-looking numbers rank alike."""
         return float(self.number(value).replace("−", "-"))
 
     def number(self, value: float, format: str | None = None) -> str:
@@ -128,6 +128,7 @@ class Table:
         return spans_of(self.columns)
 
     def shown(self) -> list[list[Shown]]:
+        """Return the rows as a reader sees them, with the best entries marked."""
         return self._shown
 
     @cached_property
@@ -140,7 +141,7 @@ class Table:
 
     @cached_property
     def key(self) -> str:
-        """How to read the marks in it."""
+        """The sentences that explain the table's marks."""
         cells = [cell for row in self.shown() for cell in row]
         has_repeats = any(cell.deviation for cell in cells)
         parts = ["±: the standard deviation over repeats."] if has_repeats else []

@@ -33,7 +33,10 @@ def time_entry(timing: Timing, *, ranked: bool = True, interval: bool = True) ->
 
 
 def time_table(view: View, kind: str) -> Table:
-    """Qian et al.'s table 2 and Zhai et al.'s table 1, with a column per data set and machine."""
+    """Return the table of times, with a column for each data set and machine.
+
+    It is Qian et al.'s table 2, and Zhai et al.'s table 1.
+    """
     timings = [
         timed[method]
         for dataset in view.datasets(kind)

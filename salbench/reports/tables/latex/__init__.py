@@ -14,7 +14,7 @@ _SIZES = {8: r"\fontsize{8}{9.6}\selectfont", 7: r"\fontsize{7}{8.2}\selectfont"
 
 
 def to_latex(table: Table, *, size: str = "double", inches: float | None = None) -> str:
-    """A table that is too wide is split into parts, and continues in further floats if it must."""
+    """Return a table as LaTeX. One that is too wide is split, into further floats if need be."""
     size = "double" if table.has_prose and size == "single" else size
     layout = lay_out(table, size, inches)
     environment = "table*" if size == "double" else "table"
@@ -90,7 +90,7 @@ def _tabular(table: Table, piece: Piece, layout: Layout) -> list[str]:
         return " & ".join(ragged) + (r" \tabularnewline" if layout.wrapped else r" \\")
 
     def prose(row: int, indices: range, style: str) -> list[str]:
-        """Long text takes a line of its own, so that it fits a page of any width."""
+        """Return a row's long texts, each on a line of its own, so that they fit any page."""
         texts = (table.shown()[row][i].text for i in indices if table.columns[i].prose)
         # Without width, or the last column would take all the room that the others should share.
         start = rf"\multicolumn{{{len(piece.columns)}}}{{l}}{{\rlap{{\parbox[t]{{\linewidth}}"

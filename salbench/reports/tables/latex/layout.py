@@ -52,7 +52,7 @@ class Layout:
         return share if share < 0.85 else 1
 
     def is_tight(self, block: list[int]) -> bool:
-        """Whether the columns lack room for their padding, and must share what there is."""
+        """Return whether the columns lack room for their padding, and must share what there is."""
         return _width(self.widths, block, 2 * PADDING) > self.page.width
 
 
@@ -64,7 +64,7 @@ class Piece(NamedTuple):
 
 
 def lay_out(table: Table, size: str, inches: float | None) -> Layout:
-    """The roomiest layout that keeps the table whole, or else the one with the fewest parts."""
+    """Return the roomiest layout that keeps the table whole, or else that with fewest parts."""
     if table.has_prose:  # it stretches to any page, so it is laid out for the smallest
         return _layout(table, _page("lncs", None), Setting(7, "modern", stacked=True))
     page = _page(size, inches)
@@ -89,7 +89,7 @@ def lay_out(table: Table, size: str, inches: float | None) -> Layout:
 
 
 def floats(table: Table, layout: Layout) -> list[list[Piece]]:
-    """The tabulars of each float, which holds as many as a page can."""
+    """Return the tabulars of each float, which holds as many as a page can."""
     page, setting, line = layout.page, layout.setting, _LINE[layout.setting.points]
     notes = ems(" ".join([*table.notes, table.key]), "modern") * _EM[7] / page.width
     notes /= layout.notes_share
@@ -163,7 +163,7 @@ def _layout(table: Table, page: Page, setting: Setting) -> Layout:
 
 
 def _units(table: Table) -> list[list[int]]:
-    """The runs of columns that should stay together."""
+    """Return the runs of columns that should stay together."""
     indices = range(table.row_labels, len(table.columns))
     return [list(run) for _, run in groupby(indices, lambda i: table.columns[i].span or i)]
 
@@ -171,7 +171,10 @@ def _units(table: Table) -> list[list[int]]:
 def _blocks(
     labels: list[int], units: list[list[int]], widths: list[float], gap: float, room: float
 ) -> list[list[int]]:
-    """As few blocks as fit, of about one width. The columns that name a row are in each."""
+    """Split the columns into as few blocks as fit, of about one width.
+
+    The columns that name a row are in each block.
+    """
     left = room - _width(widths, labels, gap)
     whole = [_width(widths, unit, gap) + gap <= left for unit in units]
     units = [
@@ -192,7 +195,7 @@ def _blocks(
 
 
 def _starts(sizes: list[float], room: float) -> list[int]:
-    """Where each run begins, when runs are filled in turn."""
+    """Return where each run begins, when runs are filled in turn."""
     starts, used = [0], 0.0
     for index, size in enumerate(sizes):
         if used and used + size > room:
@@ -228,7 +231,7 @@ def _longest_word(table: Table, index: int) -> float:
 
 
 def _lines(table: Table, row: list[Shown], layout: Layout) -> int:
-    """Prose has lines of its own, across the table."""
+    """Count the lines that a row takes. Prose has lines of its own, across the table."""
 
     def broken(cell: Shown, width: float) -> int:
         return math.ceil(1.15 * ems(cell.text, "modern") * _EM[layout.setting.points] / width)

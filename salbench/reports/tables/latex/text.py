@@ -35,14 +35,14 @@ def escape(text: str) -> str:
 
 
 def typeset(text: str) -> str:
-    """Escaped, unless it is a label for which the user wrote LaTeX."""
+    """Return text escaped for LaTeX, unless it is a label for which the user wrote LaTeX."""
     if isinstance(text, Label) and text.latex is not None:
         return f"{{{text.latex}}}{escape(text.signs)}"
     return escape(text)
 
 
 def ems(text: str, font: Font) -> float:
-    """An estimate of the width of `typeset(text)`."""
+    """Estimate the width of `typeset(text)`, in ems."""
     if not isinstance(text, Label) or text.latex is None:
         return _plain_ems(text, font)
     source = re.sub(r"\\\w*cite\w*(\[.*?\])*\{.*?\}", "[00]", text.latex.replace("~", " "))
