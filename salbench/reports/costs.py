@@ -93,8 +93,9 @@ def cost_notes(view: View, dataset: str, methods: Sequence[str], names: Sequence
     labels_by_remark: dict[str, list[str]] = {}
     costs = costs_on(view, dataset)
     for method in methods:
-        for remark in _remarks(costs[method], names) if method in costs else ():
-            labels_by_remark.setdefault(remark, []).append(view.label(method))
+        if method in costs:
+            for remark in _remarks(costs[method], names):
+                labels_by_remark.setdefault(remark, []).append(view.label(method))
     notes += [f"{', '.join(labels)}: {remark}." for remark, labels in labels_by_remark.items()]
     return notes
 

@@ -81,7 +81,8 @@ def _picked(view: View, dataset: str, count: int, among: np.ndarray) -> tuple[li
         if picked := _rising(-gains)[:count]:
             return picked, _gains_sentence(view.label(winner), metric, gains[picked])
     known = [merit for merit in merits.values() if not np.isnan(merit).all()]
-    if not (easy_first := _rising(-np.mean(known, axis=0)) if known else []):
+    easy_first = _rising(-np.mean(known, axis=0)) if known else []
+    if not easy_first:
         return np.flatnonzero(among)[:count].tolist(), ""
     count = min(count, len(easy_first))
     picked = [easy_first[int((k + 0.5) * len(easy_first) / count)] for k in range(count)]

@@ -24,12 +24,8 @@ def _problems(
     settings: ReportSettings, results: Results, quoted: Quoted, attributes: Attributes
 ) -> Iterator[str]:
     record = results.record
-    table, ablation, grid, groups = (
-        settings.table,
-        settings.ablation,
-        settings.grid,
-        settings.groups,
-    )
+    table, ablation = settings.table, settings.ablation
+    grid, groups = settings.grid, settings.groups
     rows = {*record.methods, *quoted.rows}
     stored = {metric for scores in results.per_image.values() for metric in scores}
     stored.update(further_columns(stored))

@@ -92,7 +92,8 @@ def quoted(settings: ReportSettings, record: RunRecord, files: StoredFiles) -> Q
         if dataset := datasets.get(_dataset_key(score.dataset)):
             found.rows.setdefault(score.method, {})[dataset, score.metric] = score.quote
             sources = found.sources.setdefault(score.method, [])
-            sources += [score.source] if score.source and score.source not in sources else []
+            if score.source and score.source not in sources:
+                sources.append(score.source)
     if others := sorted({s.dataset for s in scores if _dataset_key(s.dataset) not in datasets}):
         found.remarks.append(f"{path.name} quotes data sets not in this run: {', '.join(others)}.")
     if unused_columns:
@@ -136,7 +137,8 @@ def attributes(settings: ReportSettings, record: RunRecord, files: StoredFiles) 
             ]
         places = [(d, i) for d in named if (i := indices[d].get(cells["image"])) is not None]
         if len({origins[dataset] for dataset, _ in places}) != 1:
-            (shared if places else unknown).append(cells["image"])
+            left_out = shared if places else unknown
+            left_out.append(cells["image"])
             continue
         for (dataset, index), (attribute, group) in product(places, cells.items()):
             if group and attribute not in ("image", "dataset"):

@@ -35,23 +35,21 @@ def ablations(view: View) -> list[Ablation]:
         for name in view.scored(dataset):
             method = view.record.methods[name]
             if method.group and name not in view.record.row_of:
-                groups.setdefault(method.parent or method.base, {}).setdefault(
-                    method.group, []
-                ).append(name)
+                groups_of_base = groups.setdefault(method.parent or method.base, {})
+                groups_of_base.setdefault(method.group, []).append(name)
         for base, members in groups.items():
             found.append(Ablation(dataset, base, [m for group in members.values() for m in group]))
     return found
 
 
 def sweeps(view: View) -> list[Sweep]:
-    return [
-        Sweep(name, dataset, _swept(view, sweep), _numbered(points))
-        for name, sweep in view.record.sweeps.items()
-        for dataset in view.record.uncorrupted
-        if (
-            points := {m: at for m, at in _points(view, sweep).items() if m in view.scored(dataset)}
-        )
-    ]
+    found = []
+    for name, sweep in view.record.sweeps.items():
+        for dataset in view.record.uncorrupted:
+            points = {m: at for m, at in _points(view, sweep).items() if m in view.scored(dataset)}
+            if points:
+                found.append(Sweep(name, dataset, _swept(view, sweep), _numbered(points)))
+    return found
 
 
 def _swept(view: View, sweep: SweepRecord) -> str:
@@ -93,7 +91,8 @@ def _numbered(points: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
     if not all(isinstance(path, str) and re.search(r"[/\\]|\.[a-z]\w*$", path) for path in paths):
         return points
     title, shown = _counter(paths) or (name, _differing(paths))
-    title = name if title in next(iter(points.values())) else title or name
+    if not title or title in next(iter(points.values())):
+        title = name
     renamed = {
         method: {title: value} | {key: v for key, v in at.items() if key != name}
         for (method, at), value in zip(points.items(), shown, strict=True)

@@ -110,15 +110,17 @@ def _dataset_recipes(view: View, dataset: str) -> Iterator[FigureRecipe]:
     if view.methods_with(dataset, plots.ADAPTIVE):
         yield recipe("adaptive", "Precision, recall and F", layouts.adaptive_bars)
     for cost, title in cost_plots.figures_wanted(view, dataset).items():
-        # A user's "MACs" and our "macs" would be one file on some file systems.
-        name = cost if cost == TIME else f"cost-{cost}" if cost in MEASURES else f"cost-own-{cost}"
+        if cost == TIME:
+            name = cost
+        elif cost in MEASURES:
+            name = f"cost-{cost}"
+        else:  # a user's "MACs" and our "macs" would be one file on some file systems
+            name = f"cost-own-{cost}"
         yield recipe(name, title, layouts.accuracy_against_cost, cost)
     for grouping in groupings(view, dataset):
         if len(grouping.groups) <= _MOST_GROUPS:
-            name, title = (
-                view.stem("groups", grouping.attribute, dataset),
-                f"Scores by {grouping.title}",
-            )
+            name = view.stem("groups", grouping.attribute, dataset)
+            title = f"Scores by {grouping.title}"
             yield FigureRecipe(name, title, ("dataset", dataset), layouts.groups, (grouping,))
     for name, title, layout, arguments in [
         *gaze.recipes(view, dataset),

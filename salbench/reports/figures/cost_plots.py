@@ -40,10 +40,12 @@ def accuracy_against_cost(
     view = View.of(results, settings)
     if cost not in (known := [*MEASURES, *view.settings.table.columns]):
         raise InputError(f"unknown cost {cost!r}; choose from {', '.join(known)}")
-    metric, costs = metric or view.metrics(dataset)[0], plotted(view, dataset, cost)
+    metric = metric or view.metrics(dataset)[0]
+    costs = plotted(view, dataset, cost)
     methods = [method for method in view.methods(dataset, metric) if method in costs]
     scores = {method: view.estimate(dataset, method, metric) for method in methods}
-    x_sign, y_sign = -1 if is_speed(cost) else 1, -1 if higher_is_better(metric) else 1
+    x_sign = -1 if is_speed(cost) else 1
+    y_sign = -1 if higher_is_better(metric) else 1
     rivals = [method for method in methods if not costs[method].sign and method != CEILING]
     front = pareto_front({m: (x_sign * costs[m].value, y_sign * scores[m].value) for m in rivals})
 

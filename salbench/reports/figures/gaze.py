@@ -38,7 +38,7 @@ def recipes(view: View, dataset: str) -> Iterator[tuple[str, str, Callable[..., 
     if record.kind != "fixations":
         return
     has_points = view.results.has_points(dataset)
-    if _heated(view, dataset) and has_points and view.pictures.has_photos(dataset):
+    if _heat_map_methods(view, dataset) and has_points and view.pictures.has_photos(dataset):
         yield "heat", "Heat maps and fixations", _heat_layout, (dataset,)
     if "ig_explained" in view.metrics(dataset) and (rivals := _rivals(view, dataset)):
         yield "scale", "From the centre bias to the observers", _scale_layout, (dataset,)
@@ -59,7 +59,7 @@ def heat_maps(
 ) -> Rows:
     """Draw sample photographs with their fixations, and below them each method's heat map."""
     view = View.of(results, settings)
-    methods, (names, _) = _heated(view, dataset), images.samples(view, dataset, count)
+    methods, (names, _) = _heat_map_methods(view, dataset), images.samples(view, dataset, count)
     strips: list[list[pictures.Picture]] = []
     for name in names:
         maps = view.pictures.maps_and_truth(dataset, name, methods)
@@ -131,7 +131,8 @@ def scale(
     left = max(min(0, *(np.fmin(scores[m].low, scores[m].value) for m in shown)), _LOWEST_SHOWN)
     right = max(1, *(np.fmax(scores[m].high, scores[m].value) for m in shown))
     for method in shown:
-        score, base = scores[method], method if method in rows else method.removesuffix(FIT)
+        score = scores[method]
+        base = method if method in rows else method.removesuffix(FIT)
         color = style_of(view, base).color
         place: float = rows.index(base)
         if base + FIT in scores:
@@ -161,7 +162,7 @@ def scale(
 
 
 def _heat_layout(view: View, dataset: str) -> Drawn:
-    methods = _heated(view, dataset)
+    methods = _heat_map_methods(view, dataset)
     count = max(3 if view.settings.inches < 5.5 else 5, (len(methods) + 2) // 2)
     notes = [
         "Dots are fixations. Each map is scaled to its own peak.",
@@ -208,7 +209,7 @@ def _rivals(view: View, dataset: str) -> list[str]:
     return [method for method in having if method not in REFERENCES and method not in fitted]
 
 
-def _heated(view: View, dataset: str) -> list[str]:
+def _heat_map_methods(view: View, dataset: str) -> list[str]:
     """Return the methods that get a row of heat maps, each followed by its fitted form."""
     methods = []
     for method in images.grid_methods(view, dataset):

@@ -1,5 +1,6 @@
 """Each figure of a report, composed from the plots at the configured size."""
 
+import math
 from typing import Any, Literal
 
 from matplotlib.artist import Artist
@@ -39,7 +40,7 @@ def curves(view: View, dataset: str, kind: CurveKind) -> Drawn:
     paper = paper_figure_for(view, [dataset], methods, band_note(view, methods))
     crowded = view.settings.figures.inset and not paper.single and len(methods) >= _MANY_CURVES
     window = limits.detail(view, dataset, kind) if crowded else None
-    axes = paper.panels(1, 1 + bool(window))
+    axes = paper.panels(1, 2 if window else 1)
     rows = plots.curves(axes[0], view, dataset, kind)
     if window:
         plots.curves(axes[1], view, dataset, kind)
@@ -61,8 +62,8 @@ def curves_in_a_row(view: View, datasets: list[str], kind: CurveKind) -> Drawn:
     """Draw a panel per data set above one legend, in further rows if they get too narrow."""
     methods = view.methods_on(datasets)
     paper = paper_figure_for(view, datasets, methods, band_note(view, methods))
-    down = -(-len(datasets) // max(1, int(paper.width / _NARROWEST_PANEL)))
-    across = -(-len(datasets) // down)
+    down = math.ceil(len(datasets) / max(1, int(paper.width / _NARROWEST_PANEL)))
+    across = math.ceil(len(datasets) / down)
     axes, rows = paper.panels(down, across), []
     entries: dict[str, tuple[Artist, str]] = {}
     small = paper.width / across < 2
@@ -113,8 +114,8 @@ def groups(view: View, grouping: Grouping) -> Drawn:
 def mae_bars(view: View, datasets: list[str]) -> Drawn:
     slots = view.methods_on(datasets)
     paper = paper_figure_for(view, datasets, slots, interval_note(view, slots))
-    down = -(-len(datasets) // (2 if paper.single else 4))
-    across = -(-len(datasets) // down)
+    down = math.ceil(len(datasets) / (2 if paper.single else 4))
+    across = math.ceil(len(datasets) / down)
     axes = paper.panels(down, across, sharex=True)
     rows = []
     for index, (ax, dataset) in enumerate(zip(axes, datasets, strict=False)):
@@ -210,7 +211,7 @@ def map_grid(view: View, *datasets: str) -> Drawn:
         count = 6
     else:  # with many rows, more images keep the figure within a page
         count = max(4, tiles // 3) if single else max(6, round(tiles * 0.65))
-    count = -(-count // len(datasets))
+    count = math.ceil(count / len(datasets))
     if fits_across and sum(len(images.samples(view, name, count)[0]) for name in datasets) <= 2:
         usual = "columns"
     paper = paper_figure_for(view, list(datasets), methods, *grid.notes(view, datasets, count))
@@ -245,7 +246,8 @@ def exhibit(view: View, method: str) -> Drawn:
         )
     else:
         count = len(view.results.exhibit(method) or {})
-        columns = -(-count // -(-count // (3 if paper.single else 6)))
+        down = math.ceil(count / (3 if paper.single else 6))
+        columns = math.ceil(count / down)
         rows = pictures.stages(paper.picture_panel(), view, columns=columns)
     paper.lay_out_picture()
     return paper, rows

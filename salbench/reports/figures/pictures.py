@@ -277,7 +277,7 @@ def _mosaic(atoms: np.ndarray) -> np.ndarray:
     """Return atoms in rows, ruled apart, and enlarged so that no viewer blurs their pixels."""
     count, side = atoms.shape[:2]
     columns = int(np.ceil(np.sqrt(count * 4 / 3)))
-    rows = -(-count // columns)
+    rows = int(np.ceil(count / columns))
     tiles = np.full((rows * columns, side * 4 + 3, side * 4 + 3, 3), 255, np.uint8)
     tiles[:count, :-3, :-3] = bitmaps.as_8_bits(atoms).repeat(4, axis=1).repeat(4, axis=2)
     paper = tiles.reshape(rows, columns, *tiles.shape[1:]).swapaxes(1, 2)

@@ -180,7 +180,8 @@ def score_by_number(
 
 
 def _scanpaths_layout(view: View, dataset: str) -> Drawn:
-    models, count = _models(view, dataset), 2 if view.settings.inches < 5.5 else 4
+    models = _models(view, dataset)
+    count = 2 if view.settings.inches < 5.5 else 4
     methods = models[:_MOST_METHODS]
     notes = [
         f"Each image's first scanpaths, with up to {SHOWN_FIXATIONS} of the compared fixations.",

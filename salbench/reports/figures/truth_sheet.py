@@ -89,8 +89,8 @@ def _draw_region(ax: Axes, dataset: Dataset, name: str) -> str:
             extent=(0, width, height, 0),
         )
     caption = f"{width}×{height}"
-    if photo_shape not in (None, (height, width)):
-        caption += ", on a photo of {1}×{0}".format(*photo_shape or ())
+    if photo_shape and photo_shape != (height, width):
+        caption += f", on a photo of {photo_shape[1]}×{photo_shape[0]}"
     return caption
 
 

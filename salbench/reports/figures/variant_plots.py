@@ -89,11 +89,13 @@ def sweep(
         style = series_style(index) if others else style_of(view, found.base)
         value, low, high = np.array(scores).T
         ax.fill_between(x, low, high, color=style.color, alpha=0.12, linewidth=0)
-        ax.plot(x, value, label=literal(label), markevery=-(-len(x) // 25), **style.line())
+        every = int(np.ceil(len(x) / 25))  # so that a line has at most 25 markers
+        ax.plot(x, value, label=literal(label), markevery=every, **style.line())
         for method, score in zip(methods, scores, strict=True):
             swept = {f"parameter_{key}": str(v) for key, v in found.points[method].items()}
             rows.append(data_row(view, dataset, method, metric, score) | swept)
-    best = (max if higher_is_better(metric) else min)(rows, key=lambda row: row["value"])
+    choose = max if higher_is_better(metric) else min
+    best = choose(rows, key=lambda row: row["value"])
     where = (places[best[f"parameter_{first}"]], best["value"])
     ax.scatter(*where, s=110, facecolors="none", edgecolors="black", linewidths=0.7, zorder=4)
     ax.set(xlabel=literal(first), ylabel=metric_heading(metric))

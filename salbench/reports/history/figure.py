@@ -38,7 +38,7 @@ def figure_files(history: History, part: Part) -> dict[str, bytes]:
     runs = history.runs[history.runs.index(part.runs[0]) : history.runs.index(part.runs[-1]) + 1]
     places = {run: place for place, run in enumerate(runs)}
     timed = [entry for entry in part.track.entries if entry.run in places and time_of(entry)]
-    count = len(part.series) + bool(timed)
+    count = len(part.series) + (1 if timed else 0)
     down = math.ceil(count / 3)
     notes = [f"{part.title}.", _NOTE]
     if any(entry.method.disturbed for entry in timed):

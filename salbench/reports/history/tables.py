@@ -64,7 +64,8 @@ def headline(history: History) -> str:
     """Name the first run with a loss that still stands."""
     standing = [loss for loss in history.losses if not loss.recovered_at]
     if standing:
-        first, more = standing[0], f", and {len(standing) - 1} more" if standing[1:] else ""
+        first, *others = standing
+        more = f", and {len(others)} more" if others else ""
         return f"First worse at {_run(history, first)}: {_subject(history, first)}{more}"
     remarks = []
     if history.losses:

@@ -142,8 +142,10 @@ class Scorecard:
             paper, is_shipped = judged.evidence.paper, judged.evidence.is_shipped
             whose = f"{paper.citation}: " if self.shipped and not is_shipped else ""
             found.append(whose + rules.score_rule(paper.tolerance))
-            found += [rules.TIME_RULE] if paper.seconds else []
-            found += rules.CLAIM_RULES if paper.claims else []
+            if paper.seconds:
+                found.append(rules.TIME_RULE)
+            if paper.claims:
+                found += rules.CLAIM_RULES
             found.append(rules.SHIPPED_RULE if is_shipped else whose + rules.USERS_RULE)
         return list(dict.fromkeys(found))
 

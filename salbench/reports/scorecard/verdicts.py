@@ -54,13 +54,15 @@ def _check(evidence: Evidence, claim: Claim) -> ClaimCheck:
     verdict: Verdict = "close" if undecided else "reproduced"
     if against or missing:
         verdict = "not reproduced" if against else "not run"
-    held = [f"holds against {len(margins) - len(against) - len(undecided)} of {len(rivals)}"]
     lists = {"fails against": against, "undecided against": undecided, "lacks": missing}
     notes = [
         f"{words} {', '.join(map(evidence.label, who))}" for words, who in lists.items() if who
     ]
+    if margins and len(rivals) > 1:
+        held = len(margins) - len(against) - len(undecided)
+        notes.insert(0, f"holds against {held} of {len(rivals)}")
     if margins:
-        notes = [*held * (len(rivals) > 1), *notes, *evidence.caveats(claim.dataset)]
+        notes += evidence.caveats(claim.dataset)
     return ClaimCheck(claim, verdict, notes, margins)
 
 

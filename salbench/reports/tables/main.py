@@ -75,22 +75,13 @@ def _main_table(view: View, name: str, kind: str) -> Table:
     methods = [method for group in groups.values() for method in group]
     quoted = [m for m, quotes in view.quoted.rows.items() if quotes.keys() & places.keys()]
 
-    unmeasured = [None] * len(costs.names)
-    rows: list[list[Entry]] = [
-        *(
-            [view.label(m), *_own_cells(view, m), *costs.entries(m), *scores[m].values()]
-            for m in methods
-        ),
-        *(
-            [
-                view.named(m, m, _QUOTED),
-                *_own_cells(view, m),
-                *unmeasured,
-                *_quotes(view, m, places),
-            ]
-            for m in quoted
-        ),
-    ]
+    rows: list[list[Entry]] = []
+    for method in methods:
+        typed, measured = _own_cells(view, method), scores[method].values()
+        rows.append([view.label(method), *typed, *costs.entries(method), *measured])
+    for method in quoted:
+        label, no_costs = view.named(method, method, _QUOTED), [None] * len(costs.names)
+        rows.append([label, *_own_cells(view, method), *no_costs, *_quotes(view, method, places)])
     own = [Column(view.named(title, title), title, "g") for title in options.columns]
     # A data set with no scores has no metrics of its own, so its dashes take those of the first.
     unscored = view.lacking_photos(kind)
@@ -103,7 +94,8 @@ def _main_table(view: View, name: str, kind: str) -> Table:
             row.append(None if rank is None else Estimate(rank))
 
     sections = {methods.index(group[0]): view.named(t, t) for t, group in groups.items() if group}
-    sections |= {len(methods): Label("Quoted from papers")} if quoted else {}
+    if quoted:
+        sections[len(methods)] = Label("Quoted from papers")
     extra: dict[str, list[Any]] = {
         "group": [title for title, group in groups.items() for _ in group] + [""] * len(quoted),
         "quoted": [False] * len(methods) + [True] * len(quoted),
@@ -120,13 +112,9 @@ def _main_table(view: View, name: str, kind: str) -> Table:
     if options.mean_rank:
         notes.append("Mean rank: over the columns, among the measured methods that have them all.")
     if leads:
-        has_repeats = any(
-            method in view.record.repeats for pair in leads.values() for method in pair
-        )
-        test = "t-test over images and repeats" if has_repeats else "paired t-test"
-        notes.append(f"{_LEAD}: ahead of the runner-up ({test}, p<0.05).")
-        notes += single_training_notes(view, leads.values())
-    notes += [] if quoted else view.quoted.remarks
+        notes += _lead_notes(view, list(leads.values()))
+    if not quoted:
+        notes += view.quoted.remarks
     *others, last = map(view.dataset_label, datasets)
     title = options.caption or f"Scores on {' and '.join(filter(None, [', '.join(others), last]))}"
     return Table(
@@ -196,6 +184,14 @@ def _significant_lead(view: View, place: Place, column: Column) -> tuple[str, st
         view.cell(dataset, leader), view.cell(dataset, second), metric
     )
     return (leader, second) if sign * sample.values.mean() > sample.margin() else None
+
+
+def _lead_notes(view: View, leads: list[tuple[str, str]]) -> list[str]:
+    """Return the notes that explain the marks of these leads, each a leader and a runner-up."""
+    has_repeats = any(method in view.record.repeats for pair in leads for method in pair)
+    test = "t-test over images and repeats" if has_repeats else "paired t-test"
+    meaning = f"{_LEAD}: ahead of the runner-up ({test}, p<0.05)."
+    return [meaning, *single_training_notes(view, leads)]
 
 
 def _mean_ranks(

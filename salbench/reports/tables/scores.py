@@ -60,9 +60,11 @@ def tables_by_section(view: View) -> dict[Section, list[Table]]:
         tables = [scores_table(view, dataset, protocol) for protocol in record.protocols]
         if record.kind == "fixations" and "auc" in view.metrics(dataset):
             tables.append(auc_table(view, dataset))
-        tables += [table] if (table := fitted_table(view, dataset)).rows else []
+        if (fitted := fitted_table(view, dataset)).rows:
+            tables.append(fitted)
         tables += [groups_table(view, grouping) for grouping in groupings(view, dataset)]
-        tables += [table] if (table := repeats_table(view, dataset)).rows else []
+        if (repeats := repeats_table(view, dataset)).rows:
+            tables.append(repeats)
         tables += observer_tables(view, dataset)
         sections["dataset", dataset] = tables
     overview = [mae_table(view), time_table(view, "fixations"), time_table(view, "objects")]
@@ -282,8 +284,9 @@ def ablation_table(view: View, ablation: Ablation) -> Table:
             changes = [None, *view.differences(dataset, variants, base, metric)]
             for row, change in zip(rows, changes, strict=True):
                 row.append(change)
-    change_note = ["Δ: the mean paired difference from the default."] if paired else []
+    change_note = []
     if paired:
+        change_note.append("Δ: the mean paired difference from the default.")
         change_note += single_training_notes(view, [(variant, base) for variant in variants])
     return Table(
         view.stem("ablation", base, dataset),

@@ -79,14 +79,17 @@ def _fill(sheet: Any, table: Table) -> None:
     head = 3 if table.spans else 2
     lines = [head]  # of the heading, and then of each row
     for index in range(len(table.rows)):
-        lines.append(lines[-1] + 1 + bool(table.sections.get(index)))
-        if table.sections.get(index):
-            put(lines[-1] - 1, 1, table.sections[index], "italic")
+        line = lines[-1] + 1
+        if title := table.sections.get(index):
+            put(line, 1, title, "italic")
+            line += 1
+        lines.append(line)
     shown, span = table.shown(), ""
     for place, (index, part) in enumerate(_fields(table), 1):
         column = table.columns[index]
         if column.span != span:
-            put(2, place, span := column.span, "bold")
+            span = column.span
+            put(2, place, span, "bold")
         heading = put(head, place, (column.heading, "95 % low", "95 % high", "±")[part], "bold")
         fixed = re.fullmatch(r"\+?\.(\d)f", column.format or "")
         digits = int(fixed[1]) if fixed else 4

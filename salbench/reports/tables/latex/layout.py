@@ -131,7 +131,9 @@ def _layout(table: Table, page: Page, setting: Setting) -> Layout:
         )
 
     def heading(column: Column) -> float:
-        arrow = 0 if low_arrows or not column.arrow else 0.6 if column.span else 1
+        arrow = 0.0
+        if column.arrow and not low_arrows:
+            arrow = 0.6 if column.span else 1
         return (ems(column.title, font) + arrow) * em
 
     shown = table.shown()
@@ -243,7 +245,7 @@ def _lines(table: Table, row: list[Shown], layout: Layout) -> int:
     )
     return prose + max(
         (broken(cell, layout.widths[index]) if index in layout.wrapped else 1)
-        + (layout.setting.stacked and bool(cell.uncertainty))
+        + (1 if layout.setting.stacked and cell.uncertainty else 0)
         for index, cell in enumerate(row)
     )
 

@@ -164,7 +164,7 @@ def _accented(letter: str, accents: list[str]) -> str | None:
     if latex is None or not letter.isalpha() or not set(accents) <= set(_ACCENTS):
         return None
     in_maths = latex.startswith("$")
-    commands = [_ACCENTS[accent][in_maths] for accent in accents]
+    commands = [_ACCENTS[accent][1 if in_maths else 0] for accent in accents]
     if not all(commands):
         return None
     latex = latex.strip("$")

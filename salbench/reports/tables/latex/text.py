@@ -60,4 +60,5 @@ def ems(text: str, font: Font) -> float:
 
 @lru_cache(maxsize=4096)
 def _plain_ems(text: str, font: Font) -> float:
-    return sum(_WIDTHS.get(character, _OTHER)[font == "times"] for character in printable(text))
+    index = 1 if font == "times" else 0
+    return sum(_WIDTHS.get(character, _OTHER)[index] for character in printable(text))
