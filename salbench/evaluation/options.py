@@ -52,14 +52,14 @@ class ScoringOptions(Frozen):
     )
     protocol: Annotated[ProtocolName | None, Metavar("NAME")] = Field(
         None,
-        description="or a .yaml file; default: zhai2021 for masks, qian2013 for fixations, "
-        "chen2021 for scanpaths",
+        description="how metrics are computed: a name or a .yaml file; default: zhai2021 for "
+        "masks, qian2013 for fixations, chen2021 for scanpaths",
     )
     metrics: Annotated[MetricNames | None, Metavar("A,B")] = Field(
-        None, description="in place of the protocol's own"
+        None, description="the metrics to compute; default: the protocol's own"
     )
     extra_metrics: Annotated[MetricNames, Metavar("A,B")] = Field(
-        [], description="beside the protocol's own"
+        [], description="metrics to add to the protocol's own"
     )
     limit: Annotated[int | None, Metavar("N")] = Field(
         None, ge=1, description="score the first N images of each data set, marked as partial"
@@ -88,7 +88,7 @@ class ScoringOptions(Frozen):
         None, description="for your files of scanpaths: the size at which the model saw the images"
     )
     scanpath_columns: Annotated[str | None, Metavar("ROLE=TITLE,...")] = Field(
-        None, description="for your tables of scanpaths: as --columns"
+        None, description="like --columns, for your tables of scanpaths"
     )
     fit: bool = Field(
         False,

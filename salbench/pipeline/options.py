@@ -18,16 +18,18 @@ DEFAULT_OUT = Path("out")
 
 class RunOptions(ScoringOptions):
     preset: Annotated[str | None, Metavar("NAME")] = Field(
-        "papers", description="supplies what is not given: papers (default), quick, …"
+        "papers", description="data sets and methods from `salbench list presets`; default: papers"
     )
     out: Annotated[Location, Metavar("DIR")] = Field(
         DEFAULT_OUT, validate_default=True, description="the output folder; default: out"
     )
-    datasets: Annotated[list[str], Metavar("A,B")] = Field([], description="default: the preset's")
-    seed: Annotated[Seed, Metavar("N")] = Field(0, description="of all randomness; default: 0")
+    datasets: Annotated[list[str], Metavar("A,B")] = Field(
+        [], description="names from `salbench list datasets`; default: the preset's"
+    )
+    seed: Annotated[Seed, Metavar("N")] = Field(0, description="the random seed; default: 0")
     train: Literal["none", "dictionary", "all"] = Field(
-        "dictionary", description="what to learn instead of using the shipped copy"
+        "dictionary", description="what to train, in place of the shipped copy; default: dictionary"
     )
     time_limit: Annotated[float | None, Metavar("SECONDS")] = Field(
-        None, gt=0, allow_inf_nan=False, description="for a method, on each image"
+        None, gt=0, allow_inf_nan=False, description="stop a method that needs longer for one image"
     )
