@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import shlex
 import shutil
 import zipfile
 import zlib
@@ -142,18 +143,19 @@ def test_an_unpacked_pack_takes_new_maps_as_its_readme_says(tmp_path, monkeypatc
     scene = make_scene(tmp_path, "binary", rng)
     for method in ("A", "New"):
         make_maps(tmp_path / method, "float", rng)
-    results = salbench.evaluate("A", out="out", report={"formats": []}, **scene.paths)
+    Path("my own.yaml").write_text("based_on: pysod")
+    options = {"protocol": "my own.yaml", "limit": 4, "by_sequence": True}
+    results = salbench.evaluate("A", out="out", report={"formats": []}, **scene.paths, **options)
     salbench.pack(results, "pack.zip", anonymous=True, maps=True)
     assert main(["evaluate", "pack.zip", "--masks", "masks"]) == 2
     shutil.unpack_archive("pack.zip", "unpacked")
     monkeypatch.chdir("unpacked")
     assert sorted(Path("maps/A/masks").rglob("*.*")) == [
-        Path(f"maps/A/masks/{n}.npy") for n in NAMES
+        Path(f"maps/A/masks/{n}.npy") for n in NAMES[:4]
     ]
     for command in re.findall(r"^salbench (.*)", Path("README.md").read_text(), re.MULTILINE):
-        assert (
-            main(command.replace("YOUR_MAPS", "../New").replace("MASKS", "../masks").split()) == 0
-        )
+        words = shlex.split(command.replace("YOUR_MAPS", "../New").replace("MASKS", "../masks"))
+        assert main(words) == 0
     assert list(salbench.Results.open("with-yours").record.methods) == ["A", "New"]
 
 
@@ -171,10 +173,28 @@ def test_a_path_that_the_user_gave_is_shortened_in_any_sentence(folders, start):
 
 @pytest.mark.parametrize(
     "text",
-    ["max_f", "max", "w/o attention", r"$\alpha\beta$", "a/b/1", "sod@noise=0.05", "FLOPs (G/s)"],
+    [
+        *("max_f", "max", "w/o attention", r"$\alpha\beta$", "a/b/1", "sod@noise=0.05"),
+        *("FLOPs (G/s)", "mAP@0.5:0.95", "AP@50:95"),
+    ],
 )
 def test_what_names_no_one_stays(text, monkeypatch):
     monkeypatch.setenv("LOGNAME", "max")
     anonymiser = Anonymiser([text], Path("/nowhere"))
     assert anonymiser.text(text) == text
     assert anonymiser.text("Max's net, max-net") == "anonymous's net, anonymous-net"
+
+
+@pytest.mark.parametrize(
+    ("text", "anonymous"),
+    [
+        ("s3://secret-lab/w.pt", "https://example.invalid"),
+        ("HTTPS://example.org/secret-lab", "https://example.invalid"),
+        ("git@192.0.2.1:secret-lab/net.git", "https://example.invalid"),
+        ("Jane Doe's net", "anonymous's net"),
+        ("in /home/Jane Doe/secret lab/a/1.png, and more", "in 1.png, and more"),
+    ],
+)
+def test_what_names_someone_goes(text, anonymous):
+    anonymiser = Anonymiser([{"masks": "/home/Jane Doe/secret lab"}], Path("/nowhere"))
+    assert anonymiser.text(text) == anonymous

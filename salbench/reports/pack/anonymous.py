@@ -19,14 +19,17 @@ from salbench.runs.record import RunRecord
 NOBODY = "anonymous"
 _NO_ADDRESS = "https://example.invalid"
 
-_URL = r"\b[a-z][a-z+]*://[^\s'\",;)]+"
-_REMOTE_OR_EMAIL = r"\b[\w.+-]+@[\w-]+(?:\.[\w-]+)*(?::[^\s'\",;)]+|\.[a-z]{2,}\b)"
-_ADDRESS = re.compile(f"{_URL}|{_REMOTE_OR_EMAIL}")
+_URL = r"\b[a-z][a-z0-9+]*://[^\s'\",;)]+"
+# A host has a letter or four numbers, unlike the 0.5 of `F@0.5:0.95`.
+_HOST = r"(?:[\d.-]*[a-z][\w.-]*|\d+(?:\.\d+){3})"
+_REMOTE = rf"\b[\w.+-]+@{_HOST}:[^\s'\",;)]+"
+_EMAIL = r"\b[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b"
+_ADDRESS = re.compile(f"{_URL}|{_REMOTE}|{_EMAIL}", re.IGNORECASE)
 # Without a drive's letter, backslashes are LaTeX.
 _ABSOLUTE_PATH = re.compile(
     r"(?<![\w/.)\]}])(?:(?:~[\w.-]*)?(?:/[\w.@+=~-]+){2,}|[A-Za-z]:(?:[/\\]+[\w.@+=~-]+)+)"
 )
-_HOME = re.compile(r"[/\\](?:home|Users)[/\\]+([^/\\\s'\"]+)[/\\]")
+_HOME = re.compile(r"[/\\](?:home|Users)[/\\]+([^/\\\n'\"]+)[/\\]")
 # A name such as `net@weights=_home_me_1.pt~0a1b2c3d` spells out a path, and ends in its digest.
 _SPELLED_OUT = re.compile(r"@[\w.=@+-]+(~[0-9a-f]{8})")
 _WORD = re.compile(r"[\w.+-]+")
@@ -49,15 +52,22 @@ class Anonymiser:
         if directory.name:  # which is often the name of the user's repository
             self._ends[str(directory)] = "."
         self._paths = _any_of(self._ends, before=r"(?<![\w/.-])", after=r"(?![\w/-])")
+        folders = [path for path in self._ends if path.startswith(("/", "~"))]
+        self._folders = _any_of(folders, before=r"(?<![\w/.-])", after="(?=/)")
         names = {getpass.getuser(), Path.home().name, platform.node()}
-        names |= {platform.node().partition(".")[0], *_HOME.findall(" ".join(texts))}
+        names |= {platform.node().partition(".")[0], *_HOME.findall("\n".join(texts))}
         names = {name for name in names if name[1:] and not name.isdigit()} - _COMMON_NAMES
-        self._names = _any_of(names, before=r"(?i)(?<![^\W_])", after=r"(?![^\W_])")
+        bounds = {"before": r"(?i)(?<![^\W_])", "after": r"(?![^\W_])"}
+        self._names = _any_of(names, **bounds)
+        self._full_names = _any_of((name for name in names if " " in name), **bounds)
 
     def text(self, text: str) -> str:
         text = _ADDRESS.sub(_NO_ADDRESS, _SPELLED_OUT.sub(r"@\1", text))
         text = self._paths.sub(lambda found: self._ends[found[0]], text)
+        # Without the spaces in its folder's path, the next line finds a file's path whole.
+        text = self._folders.sub("/folder", text)
         text = _ABSOLUTE_PATH.sub(lambda found: _parts(found[0])[-1], text)
+        text = self._full_names.sub(NOBODY, text)
         return _WORD.sub(self._word, text) if self._names.search(text) else text
 
     def values(self, value: Any) -> Any:

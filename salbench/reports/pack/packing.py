@@ -11,6 +11,7 @@ from salbench.cache.files import DAMAGED, digest, replacing
 from salbench.cache.outputs import check_replaceable
 from salbench.errors import InputError, public_call
 from salbench.evaluation.run_folders import PACK_COMMENT
+from salbench.metrics.protocol_files import protocol_as_yaml
 from salbench.regression.baseline import refuse_outdated
 from salbench.reports.pack.copying import Copier
 from salbench.reports.pack.maps import map_files, methods_with_maps
@@ -68,7 +69,7 @@ def pack(
         report = ReportFiles(copy.results.folder)
         for name, content in sorted(draw(copy, cores, say).files.items()):
             report.write(name, content)
-        files = dict(_files_in(copy.results.folder))
+        files = dict(_files_in(copy.results.folder)) | dict(_protocol_files(copy.results))
         names = [*files, *(["maps/"] if maps else [])]
         text = readme(copy, names, anonymous=anonymous, without_maps=without_maps)
     of_maps = (
@@ -97,6 +98,14 @@ def _files_in(folder: Path) -> Iterator[tuple[str, bytes]]:
     for file in folder.rglob("*"):
         if file.is_file():
             yield file.relative_to(folder).as_posix(), file.read_bytes()
+
+
+def _protocol_files(results: Results) -> Iterator[tuple[str, bytes]]:
+    """Yield the protocols that came from files. No one can add a method without them."""
+    for dataset in results.record.datasets.values():
+        for name in dataset.protocol_files:
+            text = protocol_as_yaml(dataset.protocol(name))
+            yield f"protocols/{Path(name).name}", text.encode()
 
 
 def _write_zip(out: Path, files: Files) -> None:

@@ -1,5 +1,6 @@
 """The README of a pack."""
 
+import shlex
 from collections.abc import Collection
 
 from salbench.reports.captions import describe_dataset
@@ -12,6 +13,7 @@ _CONTENTS = {
     "figures/": "Each figure, with its numbers as CSV",
     "results/": "The stored scores and curves",
     "results/config.yaml": "The settings of the run",
+    "protocols/": "The protocols that are not built in",
     "maps/": "The maps, as `METHOD/DATASET/IMAGE`",
 }
 
@@ -54,4 +56,13 @@ def _options(view: View) -> str:
     dataset = next(iter(view.record.datasets.values()))
     truth = "--masks MASKS" if dataset.kind == "objects" else "--fixations FIXATIONS"
     protocol = dataset.protocols[0]
-    return f"{truth} --protocol {'FILE' if protocol in dataset.protocol_files else protocol}"
+    if protocol in dataset.protocol_files:
+        protocol = f"protocols/{protocol}"
+    options = [truth, "--protocol", shlex.quote(protocol)]
+    if dataset.ig_baseline:
+        options += ["--ig-baseline", shlex.quote(dataset.ig_baseline)]
+    if dataset.by_sequence:
+        options.append("--by-sequence")
+    if dataset.partial:
+        options.append("--allow-missing")
+    return " ".join(options)
