@@ -57,6 +57,18 @@ def test_the_results_alone_give_the_same_report(kind, references):
     assert report_in("received") == before
 
 
+def test_the_page_is_the_same_when_only_the_maps_have_gone(monkeypatch):
+    monkeypatch.setattr("salbench.reports.page.gallery.MOST_BYTES", 150_000)
+    monkeypatch.setattr("salbench.reports.page.thumbnails._SIDES", ((32, 32), (8, 8)))
+    options = prepare("binary") | {"report": {"formats": []}}
+    salbench.evaluate(["inputs/A", "inputs/B"], out="out", **options)
+    before = report_in("out")
+    for method in ("A", "B"):
+        shutil.rmtree(f"inputs/{method}")
+    assert main(["report", "out"]) == 0
+    assert report_in("out") == before
+
+
 def test_the_results_of_scanpaths_alone_give_the_same_report():
     make_study()
     settings = {"formats": ["svg"], "size": "single"}

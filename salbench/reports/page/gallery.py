@@ -97,11 +97,13 @@ class Gallery:
             results.scored_map(dataset, method, name, truth) if method in subject.methods else None
             for method in methods
         ]
+        # The maps that cannot be made are taken from the stored pictures, and need their room too.
+        stored_maps = len(subject.methods) - sum(each is not None for each in maps)
         made = thumbnails(
             results.photo(dataset, name) if view.pictures.has_photos(dataset) else None,
             truth,
             maps,
-            most_bytes=int(self._bytes_each * _count([subject])),
+            most_bytes=int(self._bytes_each * (_count([subject]) - stored_maps)),
             minor=[method not in subject.featured for method in methods],
         )
         small = _or_stored(view, subject, methods, made).addresses()
@@ -187,13 +189,18 @@ def _or_stored(
             for method, file in zip(methods, files, strict=True)
         ]
 
+    def beside_the_maps(name: str, file: bytes | None) -> bytes | None:
+        # Stored maps keep the pictures that they were stored with, so that the page stays the same.
+        has_all_maps = sum(each is not None for each in made.maps) == len(subject.methods)
+        return pictures.file(name, file if has_all_maps else pictures.stored.get(name, file))
+
     photo = None
     if pictures.has_photos(subject.dataset):
-        photo = pictures.file(names.photo(place) + THUMBNAIL, made.photo)
+        photo = beside_the_maps(names.photo(place) + THUMBNAIL, made.photo)
     said = None if made.truth is None else str(made.has_void).encode()
     return ThumbnailFiles(
         photo,
-        pictures.file(names.truth(place) + THUMBNAIL, made.truth),
+        beside_the_maps(names.truth(place) + THUMBNAIL, made.truth),
         of_methods(made.maps, THUMBNAIL),
         of_methods(made.errors, ".errors"),
         view.results.has_void(subject.dataset)
