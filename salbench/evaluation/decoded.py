@@ -17,6 +17,7 @@ from salbench.evaluation.scanpaths.observed import Observed
 from salbench.evaluation.scoring import Measurement
 from salbench.frozen import Frozen
 from salbench.metrics import Density, Mask, Protocol
+from salbench.metrics.fixations.center_bias import sample, spaced
 from salbench.metrics.fixations.protocols import FixationProtocol
 from salbench.metrics.scores import Statistics, Truth
 
@@ -32,6 +33,7 @@ class DecodedTruth(Frozen):
     photos: str = ""  # of the photos' files, if there are any
     # Shuffled AUC and the centre bias draw on every image's fixations, scored or not.
     all_fixations: str = ""
+    order: str = ""  # see `digest_of_order`; empty if no method was fitted to the fixations
     sigmas: dict[str, float] = {}  # by protocol, where the protocol does not decide the blur
 
 
@@ -64,8 +66,28 @@ def digest_of_all_fixations(dataset: Dataset) -> str:
     """Return a digest of every image's fixations, or "" if the ground truth has none."""
     if not has_points(dataset):
         return ""
-    fixated = (gaze for gaze in dataset.read_gaze().values() if len(gaze.points))
-    return digest(sorted(map(_digest_of_fixations, fixated)))
+    images = dataset.read_gaze().values()
+    fixated = [gaze for gaze in images if len(gaze.points)]
+    digests = [_digest_of_fixations(gaze) for gaze in fixated]
+    # Shuffled AUC scales fixations to another image's size before it cuts off their fractions.
+    if len({gaze.frame for gaze in images}) > 1:
+        digests += [_checksum(_sorted_rows(gaze.points.astype(np.float32))) for gaze in fixated]
+    return digest(sorted(digests))
+
+
+def digest_of_order(dataset: Dataset) -> str:
+    """Return a digest of the order of the images and fixations, as far as a fit depends on it.
+
+    A fit learns from every n-th image of a large data set, and from every n-th fixation of an
+    image that has very many. No other score depends on the order.
+    """
+    fixated = [gaze for gaze in dataset.read_gaze().values() if len(gaze.points)]
+    counts = [len(gaze.points) for gaze in fixated]
+    of_images = []
+    if fixated and len(sample(counts)) < len(counts):
+        of_images = [_digest_of_fixations(gaze) for gaze in fixated]
+    crowded = (gaze for gaze in fixated if len(spaced(len(gaze.points))) < len(gaze.points))
+    return digest(of_images, sorted(_checksum(np.floor(gaze.points) + 0.0) for gaze in crowded))
 
 
 def digests_of_scanpaths(
@@ -109,8 +131,12 @@ def _digest_of_fixations(gaze: Gaze) -> str:
         columns.append(np.unique(gaze.observers, return_inverse=True)[1])
     if gaze.weights is not None:
         columns.append(gaze.weights)
-    table = np.array(columns, dtype=float) + 0.0  # which turns -0.0 into 0.0
-    return _checksum(np.array(gaze.frame, np.int64), table[:, np.lexsort(table)])
+    rows = _sorted_rows(np.array(columns, dtype=float).T)
+    return _checksum(np.array(gaze.frame, np.int64), rows.T)
+
+
+def _sorted_rows(table: np.ndarray) -> np.ndarray:
+    return table[np.lexsort(table.T)] + 0.0  # which turns -0.0 into 0.0
 
 
 def _checksum(*arrays: np.ndarray) -> str:

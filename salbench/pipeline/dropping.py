@@ -34,10 +34,11 @@ def refuse_to_drop(store: Store, plan: Plan) -> None:
     lost: dict[str, list[str]] = {}  # methods, by data set
     for dataset in last.record.datasets:
         for method in _precious_methods(last, dataset):
-            is_own = was_made_here and not last.record.methods[method].source
-            if is_own and not is_input:
+            was_received = bool(last.record.methods[method].source)
+            if was_made_here and not was_received and not is_input:
                 continue
-            is_kept = _is_scored_again(plan, dataset, method) or any(
+            is_changed_by_user = not was_received and _is_scored_again(plan, dataset, method)
+            is_kept = is_changed_by_user or any(
                 _joins_whole(plan, last, dataset, method, each) for each in joinings
             )
             if not is_kept and not _has_maps(last, dataset, method.removesuffix(FIT)):
@@ -61,7 +62,7 @@ def _precious_methods(results: Results, dataset: str) -> Iterator[str]:
 
 
 def _is_scored_again(plan: Plan, dataset: str, method: str) -> bool:
-    """Return whether the run has a method of this name, which is then the user's to change."""
+    """Return whether the run has a method of this name, as after a project has been moved."""
     for name in (each for each in plan.datasets if same_name(each, dataset)):
         scanpaths = plan.datasets[name].scanpaths
         scored = scanpaths.methods.names if scanpaths else plan.methods[name].keys() - plan.lenders

@@ -70,7 +70,10 @@ def join_all(plan: Plan, run: Collected, joinings: list[Joining]) -> None:
     for joining in joinings:
         for name in joining.datasets:
             ours = terms_of(run.record.datasets[name], run.record.format)
-            refuse_other_terms(name, ours, plan.datasets[name].facts.corrections, joining)
+            planned = plan.datasets[name]
+            refuse_other_terms(
+                name, ours, planned.facts.corrections, planned.request.units, joining
+            )
         join(run, joining)
         _copy_stages(plan, run, joining.received)
     conclude(run, joinings, _order_of_methods(plan, joinings), plan.repeats)

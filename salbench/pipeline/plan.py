@@ -14,7 +14,12 @@ from salbench.cache.journal import Journal
 from salbench.cache.store import Store
 from salbench.datasets.dataset import Dataset
 from salbench.evaluation.assembling import Facts
-from salbench.evaluation.decoded import DecodedTruth, digests_of_scanpaths, sigmas_by_protocol
+from salbench.evaluation.decoded import (
+    DecodedTruth,
+    digest_of_order,
+    digests_of_scanpaths,
+    sigmas_by_protocol,
+)
 from salbench.evaluation.published.paper import Paper
 from salbench.evaluation.request import Request
 from salbench.evaluation.scanpaths.request import ScanpathRequest
@@ -148,10 +153,12 @@ class PlannedDataset(Frozen):
     def decoded(self, digests: Sequence[str], all_fixations: str) -> DecodedTruth:
         """Describe the decoded ground truth, given its digests."""
         photos = self.photos(self.names if self.files.images else [])
+        has_fits = bool(self.request.fitted_methods) and not self.scanpaths
         return DecodedTruth(
             images=" ".join(digests),
             photos=" ".join(photo.digest[:8] for photo in photos.values()),
             all_fixations=all_fixations,
+            order=digest_of_order(self.files) if has_fits else "",
             sigmas=sigmas_by_protocol(self.files, self._protocols),
         )
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
-from salbench.evaluation.corrections import CORRECTIONS
+from salbench.evaluation.corrections import CORRECTIONS, FOLDS_BY_SUBFOLDER
 from salbench.evaluation.densities.names import CENTER_FITTED, FIT, REFERENCES
 from salbench.evaluation.repeats import check_rows, with_fits
 from salbench.evaluation.scanpaths.names import CHANCE, ROWS, SACCADES
+from salbench.evaluation.units import Units
 from salbench.metrics.scanpaths.summaries import curves_in_order
 from salbench.runs.estimates import Arrays
 from salbench.runs.originals import Originals
@@ -60,11 +61,12 @@ class Collected:
 
 
 def refuse_other_terms(
-    name: str, ours: Terms, corrections: Iterable[str], joining: Joining
+    name: str, ours: Terms, corrections: Iterable[str], units: Units | None, joining: Joining
 ) -> None:
     """Raise InputError unless a received data set was scored as ours is.
 
-    `corrections` are those that the reading of our ground truth depends on.
+    `corrections` are those that the reading of our ground truth depends on, and `units` are
+    what our intervals and the folds of our fits resample.
     """
     received, their_name = joining.received, joining.datasets[name]
     theirs, kept = received.terms(their_name), joining.metrics[name]
@@ -72,7 +74,17 @@ def refuse_other_terms(
     with_ig = "ig" in stored_metrics and (kept is None or "ig" in kept)
     start = f"cannot combine {received.out} with this run: on {name}"
     if cause := what_differs(ours, theirs, with_ig=with_ig):
+        if set(theirs.images) < set(ours.images):
+            cause += "; --allow-missing scores only those that the results have"
         raise InputError(f"{start} the two have {cause}")
+    for fit in (each for each in received.methods(their_name) if each.endswith(FIT)):
+        noted = received.record.datasets[their_name].corrections.get(fit, [])
+        folds = "subfolders" if FOLDS_BY_SUBFOLDER in noted else "images"
+        if units and units != folds and fit not in joining.replaced:
+            raise InputError(
+                f"{start} the folds of its {fit} are of {folds}, and this run resamples {units}; "
+                f"pass --units {folds}"
+            )
     for correction in (CORRECTIONS[each] for each in corrections):
         is_agreed_on = correction.is_in_truth_digest and ours.truth_digest == theirs.truth_digest
         is_felt = any(correction.changes(p, m) for p in ours.protocols for m in stored_metrics)
@@ -151,9 +163,11 @@ def _join_scores(run: Collected, name: str, method: str, joining: Joining) -> bo
     dataset, kept = run.record.datasets[name], joining.metrics[name]
     places = received.places(their_name, dataset.images)
 
+    outdated = received.outdated_metrics(their_name, method)
+
     def taken(arrays: Arrays) -> Arrays:
         metrics = arrays if kept is None else [metric for metric in kept if metric in arrays]
-        return {metric: arrays[metric][places] for metric in metrics}
+        return {metric: arrays[metric][places] for metric in metrics if metric not in outdated}
 
     is_new = Cell(name, method, dataset.protocols[0]) not in run.numbers.per_image
     if any((each.dataset, each.method) == (name, method) for each in run.record.failures):
@@ -216,6 +230,10 @@ def _join_facts(run: Collected, name: str, methods: list[str], joining: Joining)
         corrections=ours.corrections | of_methods(theirs.corrections),
         note=ours.note or theirs.note,
     )
+    has_fits = any(received.record.methods[method].fitted for method in methods)
+    if has_fits and ours.decoded and theirs.decoded:
+        decoded = ours.decoded.model_copy(update={"order": theirs.decoded.order})
+        run.change_dataset(name, decoded=decoded)
     if biases := of_methods(received.record.center_bias.get(their_name, {})):
         record.center_bias.setdefault(name, {}).update(biases)
 

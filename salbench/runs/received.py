@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from salbench.cache.files import read_arrays
+from salbench.evaluation.corrections import CORRECTIONS, MEAN_DENSITY
+from salbench.evaluation.densities.names import FIT
 from salbench.evaluation.request import LIKELIHOOD
 from salbench.metrics.scores import Statistics
 from salbench.runs import stored
@@ -68,6 +70,21 @@ class Received:
         cells = (Cell(dataset, method, protocol) for method in self.methods(dataset))
         stored_metrics = (name for cell in cells for name in self.numbers.per_image.get(cell, {}))
         return list(dict.fromkeys(stored_metrics))
+
+    def outdated_metrics(self, dataset: str, method: str) -> tuple[str, ...]:
+        """Return a method's metrics that an older release defined otherwise for a density.
+
+        That release did not store whether a method is one, so any that may be counts.
+        """
+        correction = CORRECTIONS[MEAN_DENSITY]
+        if self.record.format >= correction.first_format:
+            return ()
+        described = self.record.methods[method]
+        cell = Cell(dataset, method, self.record.datasets[dataset].protocols[0])
+        is_folder = method in self._given_maps.get(dataset, {})
+        is_plain = described.built_in or (is_folder and not described.activation)
+        may_be_density = LIKELIHOOD in self.numbers.per_image[cell] and not is_plain
+        return (correction.metrics or ()) if may_be_density or method.endswith(FIT) else ()
 
     def places(self, dataset: str, images: list[str]) -> np.ndarray:
         """Return where each of these images is in the data set's arrays."""

@@ -58,6 +58,7 @@ def what_differs(one: Terms, other: Terms, *, with_ig: bool) -> str:
         _other_images(one, other)
         or _other_protocols(one, other)
         or _other_truth(one, other)
+        or _other_order(one, other)
         or _other_means(one, other, with_ig=with_ig)
     )
 
@@ -128,7 +129,20 @@ def _other_truth(one: Terms, other: Terms) -> str:
     if changed := _differing(one, one.decoded.images, other, other.decoded.images):
         return f"other ground truth for {some(changed)}{advice}"
     if one.decoded.all_fixations not in (other.decoded.all_fixations, UNKNOWN):
-        return "other ground truth: the images that are not scored have other fixations"
+        return (
+            "other ground truth: the fixations differ on images that are not scored, or by "
+            "fractions of a pixel, and shuffled AUC depends on both"
+        )
+    return ""
+
+
+def _other_order(one: Terms, other: Terms) -> str:
+    orders = {each.decoded.order for each in (one, other) if each.decoded and each.decoded.order}
+    if len(orders) > 1:
+        return (
+            "the same fixations in another order, on which --fit, center-fitted and human depend "
+            "when there are so many; read them from the same files"
+        )
     return ""
 
 

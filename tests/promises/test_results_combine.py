@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,10 @@ from PIL import Image
 
 import salbench
 from salbench.cli.main import main
+from salbench.datasets.opening import open_own
+from salbench.datasets.options import TruthOptions
+from salbench.evaluation.decoded import digest_of_order
+from salbench.runs.received import Received
 from tests.promises.scenes import GAZE_KINDS, MASK_KINDS, NAMES, make_maps, make_scene, save
 
 NO_FIGURES = {"formats": []}
@@ -164,7 +169,7 @@ def move_a_fixation(image):
     [
         ("binary", {}, {}, lambda: change_a_pixel("data/masks/b/1.png"), "ground truth for b/1"),
         ("binary", {}, {}, lambda: change_a_pixel("data/photos/a/2.png"), "same names: a/2"),
-        ("binary", {"limit": 4}, {}, None, "only one of them has b/2"),
+        ("binary", {"limit": 4}, {}, None, "only one of them has b/2; --allow-missing"),
         ("binary", {}, {"protocol": "pysod"}, None, r"other protocols \(pysod and zhai2021\)"),
         ("binary", {}, {"by_sequence": True}, None, "over sequences"),
         ("labels", {}, {"void": 2}, None, "other ground truth"),
@@ -183,6 +188,83 @@ def test_other_terms_stop_and_are_named(kind, sent_with, changes, edit, message)
     with pytest.raises(salbench.InputError, match=f"cannot combine .*{message}"):
         evaluate(["received", "maps/New"], "paper", **options | changes)
     assert not Path("paper/results/run.json").exists()
+
+
+def test_fractions_of_a_pixel_count_where_shuffled_auc_depends_on_them():
+    rng = np.random.default_rng(0)
+    rows = {"exact": ["image,x,y"], "cut": ["image,x,y"]}
+    for image, side in enumerate((20, 80)):
+        for folder in ("photos", "A", "New"):
+            save(Path(folder, str(image)), rng.integers(0, 256, (side, side), np.uint8))
+        for x, y in rng.uniform(0, side, (20, 2)):
+            rows["exact"].append(f"{image},{x},{y}")
+            rows["cut"].append(f"{image},{int(x)},{int(y)}")
+    for name, lines in rows.items():
+        Path(f"{name}.csv").write_text("\n".join(lines))
+    exact, cut = ({"fixations": f"{name}.csv", "images": "photos"} for name in rows)
+    assert evaluate("A", "received", **exact).score("exact", "A", "sauc") != pytest.approx(
+        salbench.evaluate("A", **cut)["sauc"]
+    )
+    with pytest.raises(salbench.InputError, match="fractions of a pixel"):
+        evaluate(["received", "New"], "paper", **cut)
+
+
+@pytest.mark.parametrize("limit", ["_ENOUGH_ON_AN_IMAGE", "_ENOUGH_FIXATIONS"])
+def test_the_order_counts_only_for_fits_that_learn_from_a_part(limit, monkeypatch):
+    dataset = open_own("gaze", TruthOptions(**prepare("table")))
+    gaze = dataset.read_gaze()
+    if limit == "_ENOUGH_FIXATIONS":
+        other = dict(reversed(gaze.items()))
+    else:
+        other = {name: replace(each, points=each.points[::-1]) for name, each in gaze.items()}
+    copies = [dataset.keeping(each) for each in (gaze, other)]
+    assert len(set(map(digest_of_order, copies))) == 1
+    monkeypatch.setattr(f"salbench.metrics.fixations.center_bias.{limit}", 8)
+    assert len(set(map(digest_of_order, copies))) == 2
+
+
+def test_fits_to_many_fixations_in_another_order_are_refused(monkeypatch):
+    monkeypatch.setattr("salbench.metrics.fixations.center_bias._ENOUGH_ON_AN_IMAGE", 8)
+    options = prepare("table") | {"metrics": ["nss"]}
+    send(["maps/A", "human"], **options)
+    header, *rows = Path("data/gaze.csv").read_text().splitlines()
+    Path("data/gaze.csv").write_text("\n".join([header, *reversed(rows)]))
+    evaluate(["received", "maps/New"], "paper", **options)
+    with pytest.raises(salbench.InputError, match="in another order"):
+        evaluate(["paper", "human"], "again", **options)
+
+
+def test_the_shuffled_auc_that_an_older_release_gave_a_density_is_left_out():
+    options = prepare("table", kinds_of_maps=("log-density", "8 bits", "8 bits"))
+    send(["maps/A", "maps/B"], **options)
+    record = json.loads(Path("received/results/run.json").read_text())
+    record["methods"]["A"]["activation"] = "exp"
+    Path("received/results/run.json").write_text(json.dumps(record | {"format": 2}))
+    paper = evaluate(["received", "maps/New"], "paper", **options)
+    assert [c.method for c in paper.per_image if "sauc" in paper.per_image[c]] == ["B", "New"]
+    assert "The stored results of A have no sauc" in Path("paper/tables/main.md").read_text()
+
+    old = Received.open(Path(__file__).parents[1] / "stored/format-2/results")
+    outdated = [
+        m for m in old.methods("synthetic-gaze") if old.outdated_metrics("synthetic-gaze", m)
+    ]
+    assert outdated == ["sr+fit", "log_density", "log_density+fit", "declared", "declared+fit"]
+
+
+def test_fits_whose_folds_split_a_clip_do_not_join_a_run_over_clips():
+    options = prepare("table") | {"metrics": ["nss"]}
+    send(["maps/A"], fit=True, **options)
+    with pytest.raises(salbench.InputError, match=r"A\+fit are of images.*--units images"):
+        evaluate(["received", "maps/New"], "paper", **options, units="subfolders")
+
+
+def test_a_method_of_the_same_name_does_not_replace_a_received_one_unasked():
+    options = prepare()
+    send(["maps/A"], **options)
+    evaluate(["received", "maps/B"], "paper", **options)
+    Path("maps/New").rename("maps/A")
+    with pytest.raises(salbench.InputError, match=r"scores of A on masks.*--overwrite"):
+        evaluate(["maps/A", "maps/B"], "paper", **options)
 
 
 def test_a_mask_that_differs_is_found_wherever_it_is(monkeypatch):

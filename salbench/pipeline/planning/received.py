@@ -163,7 +163,8 @@ def check_terms(plan: Plan, given: Sequence[GivenResults]) -> None:
             dataset = plan.datasets[name]
             if not dataset.corruption:  # whose identity is known only when it has been run
                 ours = _terms_so_far(dataset, each.received.terms(their_name))
-                refuse_other_terms(name, ours, dataset.facts.corrections, joining)
+                units = dataset.request.units
+                refuse_other_terms(name, ours, dataset.facts.corrections, units, joining)
 
 
 def _terms_so_far(dataset: PlannedDataset, theirs: Terms) -> Terms:
