@@ -32,7 +32,7 @@ class Blur:
 
     @classmethod
     def low_pass(cls, shape: Shape, cycles: float) -> "Blur":
-        """MIT's Fourier filter, which halves `cycles` on the image padded to a power of two."""
+        """Return MIT's Fourier filter. It halves `cycles` on the image padded to a power of two."""
         period = 2 ** math.ceil(math.log2(max(*shape, 2)))
         return cls(period * math.sqrt(math.log(2) / 2) / (math.pi * cycles), "periodic", 6, period)
 
@@ -42,14 +42,17 @@ class Blur:
 
     @property
     def kernel(self) -> np.ndarray:
-        """With a peak of 1."""
+        """The filter's weights along one axis, with a peak of 1."""
         offsets = np.arange(-self.radius, self.radius + 1)
         return np.exp(-0.5 * (offsets / self.sigma) ** 2) if self.radius else np.ones(1)
 
     def of_points(
         self, pixels: np.ndarray, shape: Shape, weights: np.ndarray | None = None
     ) -> np.ndarray:
-        """The filter of a few flat indices, up to a factor, as a sum of small patches."""
+        """Blur a few pixels, given as flat indices, by adding up small patches.
+
+        The result equals the filter's, up to a constant factor.
+        """
         from salbench.metrics.fixations.kernels import add_patches
 
         down, across = self.factors_of_points(pixels, shape, weights)
@@ -81,7 +84,7 @@ class Blur:
         return np.ascontiguousarray(self._down(self._down(plane.astype(float, copy=False).T).T))
 
     def weights(self, places: np.ndarray, side: int) -> np.ndarray:
-        """For each place on a line, how much each of the line's pixels adds to its value."""
+        """Return how much each pixel of a line adds to the value at each of these places."""
         from salbench.metrics.fixations.kernels import gather
 
         kernel = self.kernel
@@ -95,7 +98,7 @@ class Blur:
 
     @lru_cache(maxsize=64)  # noqa: B019 - a Blur is only a few numbers
     def _sources(self, side: int) -> np.ndarray:
-        """Which pixel each place of a padded line repeats; -1 for none."""
+        """Return which pixel each place of a padded line repeats, or -1 for none."""
         if self.border == "periodic":
             wrapped = np.arange(-self.radius, side + self.radius) % self.period
             return np.where(wrapped < side, wrapped, -1)
@@ -105,7 +108,10 @@ class Blur:
 
 @lru_cache(maxsize=32)
 def _bands(blur: Blur, side: int) -> list[tuple[slice, np.ndarray, slice]]:
-    """The filter's matrix without its zeros: the lines that each band makes, and those it reads."""
+    """Return the filter's matrix in bands, without its zeros.
+
+    Each band has the lines that it makes, its weights, and the lines that it reads.
+    """
     weights, bands = blur.weights(np.arange(side), side), []
     for lines in (slice(top, top + _BAND) for top in range(0, side, _BAND)):
         first, last = np.flatnonzero(weights[lines].any(axis=0))[[0, -1]]
@@ -115,7 +121,7 @@ def _bands(blur: Blur, side: int) -> list[tuple[slice, np.ndarray, slice]]:
 
 
 def imresize(plane: np.ndarray, shape: Shape, scale: float | None = None) -> np.ndarray:
-    """MATLAB's cubic resizing of doubles, which mirrors the borders and keeps its overshoot.
+    """Resize as MATLAB's cubic `imresize` does, which mirrors the borders and keeps overshoot.
 
     `scale` is the factor that MATLAB was given, if `shape` was rounded up from it.
     """

@@ -30,7 +30,10 @@ class Smoothing(NamedTuple):
 
 
 class CenterBias:
-    """`places` has each image's (n, 2) x and y as fractions, and `weights` their weights."""
+    """The centre bias of a data set, for any one image that is left out.
+
+    `places` has each image's (n, 2) x and y as fractions, and `weights` has their weights.
+    """
 
     def __init__(self, places: Sequence[np.ndarray], weights: Sequence[np.ndarray]) -> None:
         self._places, self._weights = places, weights
@@ -38,7 +41,10 @@ class CenterBias:
 
     @cached_property
     def smoothing(self) -> Smoothing:
-        """Chosen by leaving out one image at a time. The broader density is uniform."""
+        """The smoothing that best predicts one left-out image at a time.
+
+        It mixes in a uniform density.
+        """
         if len(self._seen) < 2:
             raise InputError("a centre bias needs fixations on two images or more")
         held_out = [self._seen[i] for i in sample([len(self._places[i]) for i in self._seen])]
@@ -77,7 +83,7 @@ class CenterBias:
         return values, None if is_cut else Factors(down, across)
 
     def at(self, index: int, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """That density at a few places, as a multiple of the uniform one."""
+        """Return `density` at a few places, as a multiple of the uniform density."""
         bandwidth, share, _ = self.smoothing
         terms = _terms(bandwidth)
         series = self._series(index, bandwidth, self._basis(index, terms))
@@ -100,6 +106,7 @@ class CenterBias:
     def _series(
         self, index: int, bandwidth: float, basis: tuple[np.ndarray, np.ndarray]
     ) -> np.ndarray:
+        """Return the cosine series of the blurred fixations on every image but this one."""
         down, across = basis
         terms = down.shape[1]
         others = self._total[:terms, :terms] - (down.T * self._weights[index]) @ across
@@ -109,12 +116,12 @@ class CenterBias:
 
 
 def sample(counts: Sequence[int]) -> range:
-    """Evenly spaced images, with enough fixations between them to choose a smoothing."""
+    """Choose evenly spaced images, with enough fixations between them to choose a smoothing."""
     return range(0, len(counts), math.ceil(sum(counts) / _ENOUGH_FIXATIONS))
 
 
 def spaced(count: int) -> np.ndarray:
-    """Evenly spaced fixations, enough to stand for one image's in a fit."""
+    """Choose evenly spaced fixations, enough to stand for one image's in a fit."""
     return np.arange(0, count, math.ceil(count / _ENOUGH_ON_AN_IMAGE))
 
 
@@ -124,7 +131,7 @@ def cross_validate(
     weights: np.ndarray,
     bandwidths: tuple[float, float],
 ) -> Smoothing:
-    """The likeliest smoothing, given the densities at held-out fixations for any bandwidth."""
+    """Return the likeliest smoothing. `held_out` gives a bandwidth's densities at test points."""
     from scipy.optimize import minimize_scalar
 
     def best(loss: Callable[[float], float], low: float, high: float) -> None:
@@ -151,7 +158,7 @@ def cross_validate(
 
 
 def _terms(bandwidth: float) -> int:
-    """Later terms are damped to under 3e-7."""
+    """Return how many terms of the series are needed. Later ones are damped to under 3e-7."""
     return math.ceil(5.5 / (math.pi * bandwidth)) + 1
 
 

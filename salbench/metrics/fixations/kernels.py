@@ -9,7 +9,7 @@ _BUCKETS = 2**15 - 1  # 1024 to each of 32 octaves
 
 @njit(cache=True, nogil=True, fastmath=_SUMS)
 def shifted_dot(values: np.ndarray, shift: float, density: np.ndarray) -> float:
-    """Unlike BLAS, this gives the same bits on any number of threads."""
+    """Return Σ (value − shift) × density. Unlike BLAS, it gives the same bits on any threads."""
     total = 0.0
     for i in range(len(values)):
         total += (values[i] - shift) * density[i]
@@ -45,7 +45,7 @@ def scatter(values: np.ndarray, mean: float) -> float:
 
 @njit(cache=True, nogil=True, fastmath=_SUMS - {"nnan"})
 def moments(values: np.ndarray, near_mean: float) -> tuple[float, float, float, float]:
-    """The least and greatest value, the mean and the scatter, in one pass."""
+    """Return the least and greatest value, the mean and the scatter, in one pass."""
     # The compiler vectorises the extremes of integers, but not those of floats.
     bits = values.view(np.int64)
     low = high = _in_order(bits[0])
@@ -60,7 +60,7 @@ def moments(values: np.ndarray, near_mean: float) -> tuple[float, float, float, 
 
 @njit(cache=True, nogil=True)
 def _in_order(bits: int) -> int:
-    """A float's bits as an integer that sorts as the float does, and back again."""
+    """Turn a float's bits into an integer that sorts as the float does, or back again."""
     return bits ^ ((bits >> 63) & (2**63 - 1))
 
 
@@ -68,7 +68,7 @@ def _in_order(bits: int) -> int:
 def ratios(
     density: np.ndarray, values: np.ndarray, shift: float, scale: float, floor: float
 ) -> np.ndarray:
-    """Observed over predicted probabilities, all of which have a logarithm."""
+    """Return the observed over the predicted probabilities. Each ratio has a logarithm."""
     ratio = np.empty(len(values))
     for i in range(len(values)):
         ratio[i] = (density[i] + 1e-300) / ((values[i] - shift) * scale + floor)
@@ -77,7 +77,7 @@ def ratios(
 
 @njit(cache=True, nogil=True)
 def cosines(angles: np.ndarray, terms: int) -> np.ndarray:
-    """cos(k × angle) for each angle and each k below `terms`, by Chebyshev's recurrence."""
+    """Return cos(k × angle) for each angle and each k below `terms`, by Chebyshev's recurrence."""
     table = np.ones((terms, len(angles)))
     table[1] = np.cos(angles)
     for k in range(2, terms):
@@ -90,7 +90,7 @@ def cosines(angles: np.ndarray, terms: int) -> np.ndarray:
 def sift(
     values: np.ndarray, probes: np.ndarray, low: float, high: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The values that lie close to one of the sorted probes, and how many others are below each.
+    """Return the values close to one of the sorted probes, and how many others are below each.
 
     Values are counted by their leading bits, so only the close ones need sorting.
     """
@@ -137,7 +137,7 @@ def _leading_bits(height: float) -> int:
 
 @njit(cache=True, nogil=True)
 def gather(places: np.ndarray, sources: np.ndarray, kernel: np.ndarray, side: int) -> np.ndarray:
-    """The weights by which a filter along one axis makes its value at each place."""
+    """Return the weights by which a filter along one axis makes its value at each place."""
     weights = np.zeros((len(places), side))
     for point in range(len(places)):
         for tap in range(len(kernel)):
@@ -149,7 +149,7 @@ def gather(places: np.ndarray, sources: np.ndarray, kernel: np.ndarray, side: in
 
 @njit(cache=True, nogil=True)
 def spread(places: np.ndarray, sources: np.ndarray, kernel: np.ndarray, side: int) -> np.ndarray:
-    """Each point's profile along one axis, with what its copies beyond the border add."""
+    """Return each point's profile along one axis, with what its copies beyond the border add."""
     profiles = np.zeros((len(places), side))
     last = len(kernel) - 1
     for point in range(len(places)):

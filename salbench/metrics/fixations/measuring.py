@@ -30,7 +30,7 @@ def measure_fixations(
     protocol: FixationProtocol,
     metrics: Collection[str],
 ) -> dict[str, np.ndarray]:
-    """Each metric's value. An image without fixations gets chance or 0, and weighs nothing."""
+    """Return each metric's value. An image without fixations gets chance or 0, and no weight."""
     return scorer_of(saliency, truth, protocol).measure(metrics)
 
 
@@ -40,6 +40,8 @@ def scorer_of(saliency: Any, truth: Fixations | Density, protocol: FixationProto
 
 
 class MapScorer:
+    """Scores one map against one image's ground truth, and shares work between the metrics."""
+
     def __init__(
         self, saliency: Any, truth: Fixations | Density, protocol: FixationProtocol
     ) -> None:
@@ -105,7 +107,7 @@ class MapScorer:
 
 
 class DensityScorer(MapScorer):
-    """Against blurred fixations, a density is replaced by what it expects them to look like."""
+    """Scores a model's density. Against blurred fixations it is first blurred as they are."""
 
     @cached_property
     def points(self) -> MapAtPoints:

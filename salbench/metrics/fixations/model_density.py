@@ -105,7 +105,7 @@ def stretched_density(values: np.ndarray, shape: Shape) -> np.ndarray:
 def best_for_similarity(
     density: ModelDensity, expected: np.ndarray, blur: Blur, fixations: float
 ) -> np.ndarray:
-    """The map with the highest expected SIM against so many blurred draws from `density`.
+    """Return the map with the best expected SIM against so many blurred draws from `density`.
 
     At the optimum every pixel is the same quantile of its blurred draws, whose mean is `expected`.
     They are taken as gamma-distributed, with Wilson and Hilferty's formula for the quantiles.

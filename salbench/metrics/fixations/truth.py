@@ -18,18 +18,18 @@ _PIECE = 2**15  # values that stay in the cache
 
 
 def default_sigma(shape: Shape) -> float:
-    """Toronto's blur of 19.5 px at a width of 681, in proportion to the longer side."""
+    """Return Toronto's blur of 19.5 px at a width of 681, in proportion to the longer side."""
     return 19.5 * (max(shape) / 681)
 
 
 def outside(points: np.ndarray, shape: Shape) -> np.ndarray:
-    """Which of the (n, 2) x and y do not fall on a pixel."""
+    """Return which of the (n, 2) x and y do not fall on a pixel."""
     within = (points >= 0) & (points < shape[::-1])
     return ~(within[:, 0] & within[:, 1])
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
-    """Numba would compile each kernel once for writable arrays and again for the others."""
+    """Return a read-only view. Numba would compile a kernel again for a writable array."""
     view = array.view()
     view.flags.writeable = False
     return view
@@ -62,11 +62,11 @@ class Density:
 
     @cached_property
     def entropy(self) -> float:
-        """In nats."""
+        """The entropy, in nats."""
         return -self.expected_log(lambda piece: self.flat[piece] + 1e-300)
 
     def expected_log(self, values: Callable[[slice], np.ndarray]) -> float:
-        """The mean logarithm, under the density, of values that are made a piece at a time."""
+        """Return the mean logarithm, under the density, of values that come a piece at a time."""
         from salbench.metrics.fixations.kernels import shifted_dot
 
         total = 0.0
@@ -108,11 +108,11 @@ class FixationPool:
         return CenterBias(*(np.split(each, self._starts[1:-1]) for each in (places, weights)))
 
     def others(self, index: int) -> "Others":
-        """The fixations on every image but this one, for `Fixations(others=...)`."""
+        """Return the fixations on every image but this one, for `Fixations(others=...)`."""
         return Others(self, index, slice(self._starts[index], self._starts[index + 1]))
 
     def pixels(self, shape: Shape) -> np.ndarray:
-        """Flat indices of all the fixations, rescaled to an image of this shape."""
+        """Return flat indices of all the fixations, rescaled to an image of this shape."""
         latest = self._latest
         if latest is None or latest[0] != shape:
             scales = np.array(shape[::-1])[:, None] / self._sizes
@@ -179,7 +179,7 @@ class Fixations:
             self._keep(self.weights > 0)
 
     def part(self, chosen: np.ndarray) -> "Fixations":
-        """Some of the fixations, with a density of their own and the same other images."""
+        """Return some of the fixations, with a density of their own and the same other images."""
         part = copy.copy(self)
         vars(part).pop("distinct_pixels", None)
         part._given, part._densities, part._whole = None, {}, self
@@ -187,11 +187,11 @@ class Fixations:
         return part
 
     def counted(self, *, repeats: bool) -> np.ndarray:
-        """The fixated pixels. Weights on one pixel always add up, so they keep the repeats."""
+        """Return the fixated pixels. Repeats stay if there are weights, which always add up."""
         return self.pixels if repeats or self.weights is not None else self.distinct_pixels
 
     def counts(self, *, repeats: bool) -> dict[str, np.ndarray]:
-        """The statistics by which the image weighs in a mean over fixations."""
+        """Return the statistics by which the image weighs in a mean over fixations."""
         counts = {"fixations": np.array(len(self.counted(repeats=repeats)))}
         if self.weights is not None:
             counts["fixation_weight"] = np.array(self.weights.sum())
@@ -251,7 +251,7 @@ class Fixations:
         return self._pooled.pool.center_bias.smoothing
 
     def center_bias_at(self, pixels: np.ndarray) -> np.ndarray:
-        """The centre bias at a few pixels, as a multiple of the uniform density."""
+        """Return the centre bias at a few pixels, as a multiple of the uniform density."""
         y, x = (np.array(np.divmod(pixels, self.shape[1])) + 0.5) / np.array(self.shape)[:, None]
         return self._pooled.pool.center_bias.at(self._pooled.index, x, y)
 
@@ -269,11 +269,11 @@ class Fixations:
         return self.blurred() if len(self.pixels) else Density(np.ones(self.shape))
 
     def blurred(self, border: Border = "zero", *, count_repeats: bool = True) -> Density:
-        """The density, with the given rule for what lies beyond the border."""
+        """Return the density, with the given rule for what lies beyond the border."""
         return self._density(Blur(self.sigma, border), count_repeats)
 
     def blur_under(self, protocol: FixationProtocol) -> Blur:
-        """The filter that makes the density under a protocol."""
+        """Return the filter that makes the density under a protocol."""
         if protocol.sigma and not self._sigma_is_chosen:
             return Blur(protocol.sigma, protocol.density_border)
         if protocol.density_cycles and not self._sigma_is_chosen:
@@ -281,7 +281,7 @@ class Fixations:
         return Blur(self.sigma, protocol.density_border)
 
     def density_under(self, protocol: FixationProtocol) -> Density:
-        """The density that a protocol compares maps with."""
+        """Return the density that a protocol compares maps with."""
         return self._density(self.blur_under(protocol), protocol.count_repeats)
 
     def _density(self, blur: Blur, count_repeats: bool) -> Density:
@@ -311,6 +311,7 @@ def _checked_weights(weights: Any, count: int) -> np.ndarray:
 
 
 def checked_points(points: Any, shape: Shape, what: str) -> np.ndarray:
+    """Return points as an (n, 2) array, or raise InputError if any lies outside the image."""
     array = np.array(points, dtype=float)
     if array.size == 0:
         return array.reshape(0, 2)
