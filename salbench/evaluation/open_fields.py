@@ -66,7 +66,9 @@ def changes_by_open_fields(
 def _alternatives(protocol: Protocol, metrics: Sequence[str]) -> Iterator[_Alternative]:
     for field, values in protocol.open.items():
         affected = [metric for metric in metrics if field in protocol.fields_of(metric)]
-        for value in dict.fromkeys(values) if affected else ():
+        if not affected:
+            continue
+        for value in dict.fromkeys(values):
             setting = f"{field}={value}"
             yield _Alternative(field, setting, replace(protocol, **{field: value}), affected)
 

@@ -45,6 +45,12 @@ class Task:
         """Return whether all the needed predictions on a data set succeeded."""
         return not any(map(self.store.failures, self.needed("predict", dataset)))
 
+    def check_needed_succeeded(self) -> None:
+        """Raise InputError with the first failure among the needed jobs, if there is one."""
+        for needed in self.job.needs:
+            if failures := self.store.failures(needed):
+                raise InputError(next(iter(failures.values())))
+
     def check_files_unchanged(self, digests: Mapping[str, str]) -> None:
         """Raise InputError if a file was edited after planning.
 

@@ -86,7 +86,9 @@ def _printed(found: re.Match[str]) -> str:
     if command:
         return _SYMBOLS.get(command, "")
     if escaped:
-        return escaped if escaped in "%&_#${}" else "" if escaped in "!()" else " "
+        if escaped in "%&_#${}":
+            return escaped
+        return "" if escaped in "!()" else " "
     return {"~": " ", "^": _SCRIPT, "_": _SCRIPT}.get(found[0], "")
 
 

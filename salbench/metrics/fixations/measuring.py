@@ -68,7 +68,8 @@ class MapScorer:
         for metric in metrics:
             if metric == "ig_explained":
                 metric = "log_likelihood"  # the two ends of its scale join it later
-            score = self.score(metric) if count else 0.5 if "auc" in metric else 0.0
+            chance = 0.5 if "auc" in metric else 0.0
+            score = self.score(metric) if count else chance
             statistics[metric] = np.array(float(score))
         if with_roc and isinstance(self.truth, Fixations):
             curve = self.points.curve if count else roc.FALSE_POSITIVE_RATES

@@ -7,7 +7,6 @@ from salbench.cache.files import digest_bytes
 from salbench.cache.outputs import Outputs
 from salbench.cache.store import Store
 from salbench.datasets.images import encode_map
-from salbench.errors import InputError
 from salbench.evaluation.densities.models import FittedModel, fit_model
 from salbench.evaluation.scoring import measure_methods, statistics_of
 from salbench.evaluation.truth import open_truth
@@ -22,9 +21,7 @@ from salbench.workers import in_order
 
 def run(inputs: FitInputs, task: Task) -> None:
     job, store, scoring = task.job, task.store, inputs.scoring
-    for needed in job.needs:
-        if failures := store.failures(needed):
-            raise InputError(next(iter(failures.values())))
+    task.check_needed_succeeded()
     task.check_code_unchanged(scoring.code)
     dataset, names = scoring.truth.dataset, scoring.names
     truth_of = open_truth(dataset)

@@ -8,7 +8,6 @@ from dataclasses import asdict
 
 import numpy as np
 
-from salbench.errors import InputError
 from salbench.evaluation.scanpaths.observed import Observed
 from salbench.evaluation.scanpaths.saccades import fit_saccades
 from salbench.evaluation.scoring import Scorable, measure_methods, statistics_of
@@ -28,9 +27,7 @@ _IMAGES_TO_CHECK = 3  # of each data set
 
 def run(inputs: SimulateInputs, task: Task) -> None:
     job, store, scoring = task.job, task.store, inputs.scoring
-    for needed in job.needs:
-        if failures := store.failures(needed):
-            raise InputError(next(iter(failures.values())))
+    task.check_needed_succeeded()
     task.check_code_unchanged(scoring.code)
     digests, watcher = dict(scoring.truth.digests), None
     method: Scorable
