@@ -116,6 +116,11 @@ def test_the_examples_in_the_docs():
     assert names["video"].metrics == ("davis_j", "mae")
 
 
+def test_every_plain_function_is_public():
+    functions = {"score", *METRICS} & vars(metrics.functions).keys()
+    assert functions == set(metrics.functions.__all__) <= set(metrics.__all__)
+
+
 def test_every_public_name_has_a_docstring():
     for name in metrics.__all__:
         if callable(public := getattr(metrics, name)):

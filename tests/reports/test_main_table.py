@@ -14,8 +14,10 @@ from salbench.reports.tables.main import main_tables
 from salbench.reports.tables.markdown import to_markdown
 from salbench.reports.tables.spreadsheets import to_csv, to_xlsx
 from salbench.reports.view import View
+from salbench.runs.estimates import Estimate
 from salbench.runs.record import ReportSettings
 from salbench.runs.results import Cell
+from salbench.runs.summary_columns import SUMMARY_COLUMNS, SummaryColumn
 
 
 @pytest.fixture
@@ -218,3 +220,12 @@ def test_quoted_rows_may_have_exponents_and_further_columns(results, tmp_path):
     assert view.remarks() == [
         "These columns of q.csv name no single metric, and are left out: year, mea."
     ]
+
+
+def test_a_new_summary_column_needs_only_its_entry(results, monkeypatch):
+    worst = SummaryColumn("Worst MAE", "mae", "objects", lambda s: Estimate(s.values.max()), False)
+    monkeypatch.setitem(SUMMARY_COLUMNS, "worst_mae", worst)
+    view = View.of(results, ReportSettings(table={"metrics": ["worst_mae"]}))
+    table = main_tables(view)[0]
+    assert table.columns[1].heading == "Worst MAE ↓" and view.unmatched() == []
+    assert table.shown()[0][1].value == view.own("ecssd", "a", "mae").max()
