@@ -17,6 +17,7 @@ from salbench.runs.code_version import CodeVersion
 from salbench.runs.costs import Cost
 from salbench.runs.record import FORMAT_VERSION, MethodRecord, add_units, check_format
 from salbench.runs.results import Cell, Results
+from salbench.runs.shared_images import ImageScores
 from salbench.runs.terms import Terms, terms_of
 
 DECIMALS = 6
@@ -47,6 +48,10 @@ class MethodScores(Frozen):
     @property
     def conditions(self) -> tuple[str, str, int, str]:
         return self.machine, self.clock, self.threads, self.device
+
+    def image_scores(self, protocol: str, metric: str) -> ImageScores:
+        unscored = self.unscored.get(protocol, {}).get(metric, [])
+        return ImageScores(np.array(self.scores[protocol][metric]), unscored)
 
     def in_order(self, places: list[int]) -> "MethodScores":
         """Return the scores of the images at these places."""

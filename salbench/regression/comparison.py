@@ -21,12 +21,14 @@ from salbench.regression.growth import Growth, check_limits, growths
 from salbench.regression.repeats import (
     counterpart,
     refuse_unmatched,
+    repeats_of,
     scores_of_repeats,
     with_shared_rows,
 )
 from salbench.regression.verdicts import Judgement, judge
 from salbench.runs.estimates import Sample, subfolders_of, variance_over_repeats
 from salbench.runs.results import Results
+from salbench.runs.shared_images import ImageScores, on_shared_images
 from salbench.runs.terms import what_differs
 
 # A few that measure different things: each further one widens every interval.
@@ -98,7 +100,7 @@ class Comparison:
 
 
 # A protocol, a metric, and each image's value before and after.
-Column = tuple[str, str, np.ndarray, np.ndarray]
+Column = tuple[str, str, ImageScores, ImageScores]
 
 
 class Pair(NamedTuple):
@@ -161,13 +163,15 @@ def compare(
     if absent := {_old_and_new(m)[0] for m in methods or ()} - {pair.base_method for pair in pairs}:
         raise InputError(f"cannot compare: {base} has no scores for {min(absent)}")
 
-    columns = [list(_columns(pair, before.datasets[pair.dataset].kind, metrics)) for pair in pairs]
+    columns = [list(_columns(pair, *sides[pair.dataset], metrics)) for pair in pairs]
     if absent := set(metrics or ()) - {metric for found in columns for _, metric, *_ in found}:
         raise InputError(f"cannot compare: the runs do not both have {min(absent)}")
     if not any(columns):
         raise InputError("cannot compare: no headline metric is in both; name one with --metrics")
     # Identical scores cannot raise a false alarm, so they do not count.
-    comparisons = sum((old != now).any() for found in columns for *_, old, now in found)
+    comparisons = sum(
+        (old.values != now.values).any() for found in columns for *_, old, now in found
+    )
     changes = []
     for pair, found in zip(pairs, columns, strict=True):
         dataset, new_dataset = sides[pair.dataset]
@@ -180,11 +184,12 @@ def compare(
                 scores_of_repeats(new_dataset, pair.new_method, protocol, metric),
                 scores_of_repeats(dataset, pair.base_method, protocol, metric),
             )
-            differences = Sample(now - old, subfolders, dataset.by_sequence, training)
-            sample = differences.without(pair.new.unscored.get(protocol, {}).get(metric, []))
-            means = float(old.mean()), float(now.mean())
+            differences = now.values - old.values
+            sample = Sample(differences, subfolders, dataset.by_sequence, training)
+            sample = sample.without(now.unscored)
+            means = float(old.values.mean()), float(now.values.mean())
             judged.append(
-                MetricChange(protocol, metric, *means, tolerance, now - old, sample, comparisons)
+                MetricChange(protocol, metric, *means, tolerance, differences, sample, comparisons)
             )
         changes.append(
             _method_change(pair, dataset, units_of[pair.dataset], judged, max_slowdown, limits)
@@ -309,18 +314,34 @@ def _old_and_new(method: str) -> tuple[str, str]:
     return old, now
 
 
-def _columns(pair: Pair, kind: str, metrics: Sequence[str] | None) -> Iterator[Column]:
+def _columns(
+    pair: Pair, base: DatasetScores, new: DatasetScores, metrics: Sequence[str] | None
+) -> Iterator[Column]:
     """Yield the per-image scores that both sides of a pair have, by protocol and metric."""
     for protocol, before in pair.base.scores.items():
         after = pair.new.scores[protocol]
-        for metric in metrics or HEADLINE_METRICS[kind]:
+        for metric in metrics or HEADLINE_METRICS[base.kind]:
             if metric in before and metric in after:
-                yield protocol, metric, np.array(before[metric]), np.array(after[metric])
+                yield protocol, metric, *_paired(pair, base, new, protocol, metric)
             elif metric in before and not metrics:  # the gate must not narrow unnoticed
                 raise InputError(
                     f"cannot compare: the new run has no {metric} of {pair.new_method} on "
                     f"{pair.dataset}; choose with --metrics"
                 )
+
+
+def _paired(
+    pair: Pair, base: DatasetScores, new: DatasetScores, protocol: str, metric: str
+) -> tuple[ImageScores, ImageScores]:
+    """Return the scores before and after, on the images that both sides have a score on."""
+    if base.kind != "scanpaths":  # the ground truth alone decides which maps have a score
+        return pair.base.image_scores(protocol, metric), pair.new.image_scores(protocol, metric)
+    return on_shared_images(
+        repeats_of(base, pair.base_method, protocol, metric),
+        repeats_of(new, pair.new_method, protocol, metric),
+        base.images,
+        is_by_sequence=base.by_sequence,
+    )
 
 
 def _method_change(
@@ -347,6 +368,9 @@ def _method_change(
         )
     limits = max_growth if has_limits else {}
     only_in_base = [f"in the base, {each}" for each in base.remarks if each not in new.remarks]
+    remarks = [*new.remarks, *only_in_base]
+    if dataset.kind == "scanpaths" and base.unscored != new.unscored:
+        remarks.append("each score is over the images on which it is defined in both runs")
     return MethodChange(
         dataset=pair.dataset,
         caveat=dataset.caveat,
@@ -357,7 +381,7 @@ def _method_change(
         metrics=metrics,
         time_ratio=ratio,
         too_slow=bool(is_checked and ratio and max_slowdown and ratio > max_slowdown),
-        remarks=[*new.remarks, *only_in_base],
+        remarks=remarks,
         units=units,
         repeats=pair.repeats,
         growths=growths(pair.new_method, base.cost, new.cost, limits),

@@ -10,6 +10,7 @@ from salbench.regression.baseline import DatasetScores, MethodScores
 from salbench.runs.code_version import CodeVersion
 from salbench.runs.costs import mean_cost
 from salbench.runs.repeats import remark_on_twins
+from salbench.runs.shared_images import ImageScores
 
 
 def with_shared_rows(
@@ -101,6 +102,7 @@ def _mean_of(row: str, by_name: Mapping[str, MethodScores]) -> MethodScores:
     changes = {
         "base": row,
         "scores": scores,
+        "unscored": _unscored_by_all(repeats),
         # An image's digest changes if any repeat's map of it does.
         "maps": np.sum([each.maps for each in repeats], axis=0).tolist(),
         "remarks": list(dict.fromkeys(filter(None, remarks))),
@@ -115,13 +117,28 @@ def _mean_of(row: str, by_name: Mapping[str, MethodScores]) -> MethodScores:
     return first.model_copy(update=changes)
 
 
+def _unscored_by_all(repeats: Sequence[MethodScores]) -> dict[str, dict[str, list[int]]]:
+    """Return the places of the images on which no repeat has a score, by protocol and metric."""
+    shared: dict[str, dict[str, list[int]]] = {}
+    for protocol, metrics in repeats[0].unscored.items():
+        for metric, places in metrics.items():
+            others = (each.unscored.get(protocol, {}).get(metric, []) for each in repeats)
+            shared.setdefault(protocol, {})[metric] = sorted(set(places).intersection(*others))
+    return shared
+
+
 def _mean_times(repeats: Sequence[MethodScores]) -> list[float]:
     """Return the repeats' mean time on each timed image, or nothing if they differ in number."""
     times = [each.seconds_by_image for each in repeats]
     return np.mean(times, axis=0).tolist() if len(set(map(len, times))) == 1 else []
 
 
+def repeats_of(side: DatasetScores, method: str, protocol: str, metric: str) -> list[ImageScores]:
+    """Return the images' scores of each of a row's repeats, or else of the one method."""
+    members = side.repeats.get(method, [method])
+    return [side.methods[each].image_scores(protocol, metric) for each in members]
+
+
 def scores_of_repeats(side: DatasetScores, method: str, protocol: str, metric: str) -> np.ndarray:
     """Return the score of each of a row's repeats, or the one score of any other method."""
-    members = side.repeats.get(method, [method])
-    return np.array([np.mean(side.methods[each].scores[protocol][metric]) for each in members])
+    return np.array([each.values.mean() for each in repeats_of(side, method, protocol, metric)])

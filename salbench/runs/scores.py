@@ -16,6 +16,7 @@ from salbench.runs.estimates import (
     variance_over_repeats,
 )
 from salbench.runs.record import RunRecord
+from salbench.runs.shared_images import ImageScores, on_shared_images
 from salbench.runs.stored import Cell, Cells
 from salbench.runs.summary_columns import SUMMARY_COLUMNS, SummaryColumn
 
@@ -84,14 +85,14 @@ class RunScores:
         The cells may also be one method's on two data sets that have the same images. Only then
         are the repeats paired too, since they are the same trainings.
         """
-        differences = self.per_image[cell][metric] - self.per_image[base][metric]
+        new, old = self._paired(cell, base, metric)
         ours, theirs = (self.scores_of_repeats(each, metric) for each in (cell, base))
         if cell.method == base.method:
             training = variance_over_repeats(ours - theirs)
         else:
             training = variance_over_repeats(ours, theirs)
-        sample = self.sample(cell.dataset, differences)._replace(training=training)
-        return sample.without(self.unscored(cell, metric))
+        sample = self.sample(cell.dataset, new.values - old.values)._replace(training=training)
+        return sample.without(new.unscored)
 
     def samples(self, cell: Cell) -> Arrays:
         """Return what intervals and paired tests resample, by metric: a value for each unit."""
@@ -111,6 +112,22 @@ class RunScores:
                         scores[name] = self._summary(cell, column)
             self._estimates[dataset] = estimates
         return self._estimates[dataset]
+
+    def _paired(self, cell: Cell, base: Cell, metric: str) -> tuple[ImageScores, ImageScores]:
+        """Return two methods' scores on the images that both have a score on."""
+
+        def stored(each: Cell) -> ImageScores:
+            return ImageScores(self.per_image[each][metric], self.unscored(each, metric))
+
+        def repeats(row: Cell) -> list[ImageScores]:
+            return [stored(row._replace(method=member)) for member in self.members(row.method)]
+
+        record = self.record.datasets[cell.dataset]
+        if record.kind != "scanpaths":  # the ground truth alone decides which maps have a score
+            return stored(cell), stored(base)
+        return on_shared_images(
+            repeats(cell), repeats(base), record.images, is_by_sequence=record.by_sequence
+        )
 
     def _summary(self, cell: Cell, column: SummaryColumn) -> Estimate:
         """Return one method's entry in a column. For a row it is the mean over its repeats."""

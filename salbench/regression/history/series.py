@@ -1,6 +1,7 @@
 """One score of one method through the runs, with each run linked to the one before it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import comb
 
@@ -90,8 +91,16 @@ class Series:
 
     def drop(self, earlier: Point, later: Point) -> float:
         """Return how much worse the later score is. A gain is negative."""
-        change = later.value - earlier.value
-        return -change if METRICS[self.metric].higher_is_better else change
+        before, after = self.values(earlier, later)
+        return before - after if METRICS[self.metric].higher_is_better else after - before
+
+    def values(self, earlier: Point, later: Point) -> tuple[float, float]:
+        """Return two runs' scores, over the images on which both have one."""
+        if earlier.entry.method.unscored != later.entry.method.unscored:
+            with suppress(InputError):  # two runs may each suit a third, and not each other
+                change = self.change(earlier, later)
+                return change.base, change.new
+        return earlier.value, later.value
 
     def _sample(self, entry: Entry, values: np.ndarray) -> Sample:
         """Return one run's scores as its own tables resample them."""

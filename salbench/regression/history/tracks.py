@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from salbench.algorithms.catalogue import FLOOR
 from salbench.errors import InputError
+from salbench.evaluation.scanpaths.names import ROWS
 from salbench.regression.baseline import DatasetScores, MethodScores
 from salbench.regression.history.order import Run
 from salbench.regression.repeats import counterpart, with_rows
@@ -67,6 +68,12 @@ class Track:
     def subject(self) -> str:
         return f"{self.title} on {self.dataset}"
 
+    @property
+    def is_reference(self) -> bool:
+        """Whether it is a row that joins every run, and which no change of the user's can move."""
+        is_of_scanpaths = self.entries[0].dataset.kind == "scanpaths"
+        return self.title == FLOOR or (is_of_scanpaths and self.title in ROWS)
+
     def is_called(self, name: str) -> bool:
         spelled_out = [entry.method.spelled_out for entry in self.entries]
         return name in (self.title, *self.names, *spelled_out)
@@ -87,7 +94,7 @@ def find_tracks(
     for dataset in dict.fromkeys(datasets or known):
         tracks += _follow(dataset, _with_rows(runs, dataset, repeats), wanted)
     if not wanted:
-        return [track for track in tracks if track.title != FLOOR] or tracks
+        return [track for track in tracks if not track.is_reference] or tracks
     names = [name for each in wanted for name in each]
     for name in names:
         if not any(track.is_called(name) for track in tracks):
