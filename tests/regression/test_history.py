@@ -138,6 +138,14 @@ def test_a_shells_order_is_undone_and_the_users_is_kept(saved, names, expected):
     assert salbench.history(names, order="given").runs == names
 
 
+def test_uncommitted_changes_come_after_their_commit_unless_the_runs_are_numbered(saved):
+    clean = CodeVersion(commit="a" * 40, commit_date="2026-01-01")
+    edited = clean.model_copy(update={"has_uncommitted_changes": True})
+    runs = [method(0.01, code=edited), method(code=clean)]
+    assert story(salbench.history(saved(runs, ["idea", "main"]))) == [("main", "idea", False, "")]
+    assert story(salbench.history(saved(runs, ["run1", "run2"]))) == []
+
+
 def test_runs_are_put_in_the_order_of_their_commits(saved):
     def made(date, count):
         return method(code=CodeVersion(commit="a" * 40, commit_date=date, commit_count=count))

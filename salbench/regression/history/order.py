@@ -46,8 +46,9 @@ def open_runs(sources: Sequence[Source], order: Order | None) -> tuple[list[Run]
         return given, "given"
     runs = _by_number(given)
     if order != "number" and (dates := _commit_dates(runs)):
-        # Runs of one commit stay as they are.
-        return sorted(runs, key=lambda run: dates[run.label]), "commit"
+        by_date = sorted(runs, key=lambda run: dates[run.label])
+        commits = groupby(by_date, key=lambda run: dates[run.label])
+        return [run for _, alike in commits for run in _clean_first(list(alike))], "commit"
     if order == "commit":
         raise InputError("no method has a commit in every run; choose another --order")
     is_as_given = [run.label for run in runs] == [run.label for run in given]
@@ -65,6 +66,21 @@ def _labels(paths: Sequence[Path]) -> list[str]:
     return labels
 
 
+def _clean_first(runs: list[Run]) -> list[Run]:
+    """Order the runs of one commit. Uncommitted changes come after it, unless numbers decide."""
+
+    def has_uncommitted_changes(run: Run) -> bool:
+        methods = (m for dataset in run.scores.datasets.values() for m in dataset.methods.values())
+        return any(method.code.has_uncommitted_changes for method in methods)
+
+    are_numbered = len(set(map(_without_numbers, runs))) == 1
+    return runs if are_numbered else sorted(runs, key=has_uncommitted_changes)
+
+
+def _without_numbers(run: Run) -> str:
+    return re.sub(r"\d+", "0", str(run.path))
+
+
 def _by_number(runs: Sequence[Run]) -> list[Run]:
     """Undo a shell's order, which is run1, run10, run2.
 
@@ -72,7 +88,7 @@ def _by_number(runs: Sequence[Run]) -> list[Run]:
     shell's order. Any other order is the user's own.
     """
     ordered = []
-    for _, neighbours in groupby(runs, key=lambda run: re.sub(r"\d+", "0", str(run.path))):
+    for _, neighbours in groupby(runs, key=_without_numbers):
         alike = list(neighbours)
         if _is_sorted_as_text([str(run.path) for run in alike]):
             alike.sort(key=lambda run: natural_order(str(run.path)))
