@@ -18,7 +18,7 @@ from salbench.datasets.gaze.eyelink import EYELINK_SUFFIXES
 from salbench.datasets.gaze.placing import place_on_images
 from salbench.datasets.gaze.reading import read_recording
 from salbench.datasets.gaze.recording import Gaze, Recording, Shape
-from salbench.datasets.gaze.viewings import why_no_scanpaths
+from salbench.datasets.gaze.viewings import rows_of_scanpaths, why_no_scanpaths
 from salbench.datasets.options import TruthOptions
 from salbench.datasets.pairing import names_of
 from salbench.datasets.recorded import files_of_recording
@@ -26,7 +26,8 @@ from salbench.errors import InputError
 
 OWN_SIZE = "images"  # as a size: the coordinates are each image's own pixels
 _TEXT_SUFFIXES = (*TABLE_SUFFIXES, *EYELINK_SUFFIXES, ".json")
-_ENOUGH_TO_JUDGE = 30  # fixations
+_ENOUGH_TO_JUDGE, _ENOUGH_TO_JUDGE_FINELY = 30, 100  # fixations
+_MOST_ENDING_AT_ZERO = 0.1  # of the scanpaths. A model that clips its points has a few.
 
 
 def holds_scanpaths(place: str | Path) -> bool:
@@ -92,6 +93,12 @@ class ScanpathFile:
                 f"{self.place} has many rows that repeat the point before, as gaze samples do; if "
                 "each is a fixation, number them in a column called order"
             )
+        is_numbered = "order" in recording.columns or "start" in recording.columns
+        if not is_numbered and any(map(_seems_shuffled, recording.images.values())):
+            raise InputError(
+                f"{self.place} has its samples' rows mixed up, and no column called order; pass "
+                "--columns order=TITLE for the column that numbers the fixations"
+            )
         named = self._by_name(recording, dataset)
         images = {
             name: replace(gaze, shape=options.stated_shape or gaze.shape or observed[name].frame)
@@ -110,7 +117,8 @@ class ScanpathFile:
         for name, gaze in images.items():
             if problem := why_no_scanpaths(gaze):
                 raise InputError(
-                    f"{self.place}: the fixations on {name} are no scanpaths: {problem}"
+                    f"{self.place}: the fixations on {name} are no scanpaths: {problem}; pass "
+                    "--columns observer=TITLE if a column of another title numbers the samples"
                 )
             try:
                 images[name] = on_image(gaze, observed[name].frame, dataset.options.drop_outside)
@@ -118,6 +126,7 @@ class ScanpathFile:
                 advice = "pass --size WxH if the model saw another size, or else --drop-outside"
                 raise InputError(f"{self.place}: on {name}, {error}; {advice}") from None
             left_out["dropped_fixations"] += len(gaze.points) - len(images[name].points)
+        self._refuse_padding(images)
         return Predicted(images, +left_out)
 
     def _recording(self, options: TruthOptions, task: str | None) -> Recording:
@@ -154,15 +163,44 @@ class ScanpathFile:
             for each in (images, observed)
         )
         are_shares = max(gaze.points.max() for gaze in images.values()) <= 1
-        seem_reduced = False
-        if len(ours) >= _ENOUGH_TO_JUDGE and len(theirs):
-            is_shifted = np.median(ours, axis=0) < 0.8 * np.median(theirs, axis=0)
-            seem_reduced = ours.max() < 0.7 and is_shifted.all()
-        if are_shares or seem_reduced:
+        if are_shares or _seem_reduced(ours, theirs):
             raise InputError(
                 f"{self.place}: the scanpaths keep to the top left of the images; pass --size WxH "
                 f"if the model saw them at that size, 1x1 for shares, or {OWN_SIZE} if it is so"
             )
+
+    def _refuse_padding(self, images: Mapping[str, Gaze]) -> None:
+        """Stop if many scanpaths were filled up with zeros, as those in one array are."""
+        paths = [gaze.points[rows] for gaze in images.values() for rows in rows_of_scanpaths(gaze)]
+        padded = sum(path.any() and not path[-2:].any() for path in paths)
+        if padded > _MOST_ENDING_AT_ZERO * len(paths):
+            raise InputError(
+                f"{self.place}: {padded} of the {len(paths)} scanpaths end with several fixations "
+                "at x=0, y=0, like padding; remove those, or put them at 0.5 if they are real"
+            )
+
+
+def _seems_shuffled(gaze: Gaze) -> bool:
+    """Return whether an image's rows go neither sample by sample, nor step by step."""
+    if gaze.viewings is None or gaze.sequence is None:
+        return False
+    blocks = np.count_nonzero(np.diff(gaze.viewings)) + 1
+    return bool(blocks > len(np.unique(gaze.viewings)) and (np.diff(gaze.sequence) < 0).any())
+
+
+def _seem_reduced(predicted: np.ndarray, observed: np.ndarray) -> bool:
+    """Return whether points, as shares of their images, were predicted on smaller copies.
+
+    A model that keeps to the centre also stays off the right and bottom edges. But its leftmost
+    and topmost points then lie further in than the observers', and not further out.
+    """
+    if len(predicted) < _ENOUGH_TO_JUDGE or not len(observed):
+        return False
+    ours, theirs = (np.quantile(each, [0.25, 0.5, 0.75], axis=0) for each in (predicted, observed))
+    if predicted.max() < 0.7 and (ours[1] < 0.8 * theirs[1]).all():
+        return True
+    is_shifted = (ours[1:] < 0.93 * theirs[1:]).all() and (ours[0] < theirs[0]).all()
+    return bool(len(predicted) >= _ENOUGH_TO_JUDGE_FINELY and predicted.max() < 0.9 and is_shifted)
 
 
 def on_image(gaze: Gaze, shape: Shape, drop_outside: bool) -> Gaze:

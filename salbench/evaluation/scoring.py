@@ -106,7 +106,7 @@ class MapFiles:
         self, name: str, truth: Truth, measurements: Sequence[Measurement]
     ) -> list[Statistics]:
         if name in self.photo_shapes:
-            _check_aspect(name, self.photo_shapes[name], truth.shape)
+            check_aspect(name, self.photo_shapes[name], truth.shape)
         saliency, is_corrected = self._read(name, truth)
         with self._naming_the_file(name):
             measured = [measure_map(saliency, truth, each, self.reading) for each in measurements]
@@ -210,7 +210,7 @@ def _join_parts(outcomes: Sequence[Outcome]) -> Outcome:
     return [concatenate(measurement) for measurement in zip(*parts, strict=True)]
 
 
-def _check_aspect(name: str, photo: Sequence[int], truth: tuple[int, int]) -> None:
+def check_aspect(name: str, photo: Sequence[int], truth: tuple[int, int]) -> None:
     """Refuse ground truth of another shape than its photo, which is rotated or mismatched."""
     if abs(photo[0] * truth[1] / (photo[1] * truth[0]) - 1) > MAX_ASPECT_ERROR:
         raise InputError(

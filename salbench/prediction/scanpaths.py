@@ -14,7 +14,7 @@ from salbench.datasets.predicted import on_image
 from salbench.errors import InputError
 from salbench.evaluation.scanpaths.observed import Observed, as_scanpaths
 from salbench.evaluation.scanpaths.scoring import NextFixationMethod, ScanpathMethod
-from salbench.evaluation.scoring import Measurement
+from salbench.evaluation.scoring import Measurement, check_aspect
 from salbench.metrics import Fixations
 from salbench.metrics.scanpaths.next_fixation import NextFixation
 from salbench.metrics.scanpaths.truth import Scanpaths
@@ -41,6 +41,7 @@ class UsersMethod:
         predictor, file = self.predictor, self.photos[name]
         declarations, photo = predictor.model().declarations, predictor.model().read(file)
         shape = photo.shape[:2]
+        check_aspect(name, shape, truth.shape)
         # A next-fixation model may draw on the global generators long after it saw the image.
         seed = zlib.crc32(f"{predictor.seed} {name}".encode(errors="replace"))
         with predictor.threads(), seeded(seed):
@@ -125,6 +126,8 @@ def as_gaze(result: Any, shape: Shape) -> Gaze:
         raise InputError("it returned coordinates between 0 and 1; return the image's pixels")
     durations = None
     if fixations.shape[1] == 3:
+        if not fixations.any(axis=1).all():
+            raise InputError("it returned rows of zeros; return a list of scanpaths, unpadded")
         if np.median(fixations[:, 2]) < _SHORTEST_USUAL_FIXATION:
             raise InputError("its durations are too short for milliseconds; convert them")
         durations = [path[:, 2] for path in paths]

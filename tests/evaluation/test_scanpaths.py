@@ -87,6 +87,43 @@ def test_json_at_another_size_and_a_folder_of_tables(study):
     assert scored("parts", scanpath_columns="observer=draw").scores == by_hand(predicted, observed)
 
 
+@pytest.mark.parametrize("scale", [(0.8, 0.8), (0.64, 0.85)])  # 640×480 and 512×512 for 800×600
+def test_scanpaths_of_a_slightly_smaller_image_are_not_taken_for_the_images_own(study, scale):
+    observed = study[0]
+
+    def write(change):
+        write_table("model.csv", {i: list(map(change, each)) for i, each in observed.items()})
+
+    write(lambda path: path * [*scale, 1])
+    with pytest.raises(InputError, match="top left"):
+        scored()
+    write(lambda path: path * [*scale, 1] + [*(1 - np.array(scale)) * [WIDTH, HEIGHT] / 2, 0])
+    assert scored().images == len(observed)  # a model may keep to the centre
+
+
+def test_zeros_that_fill_an_array_are_not_scored_as_fixations(study):
+    padded = {
+        image: [np.pad(path, [(0, 8 - len(path)), (0, 0)]) for path in paths]
+        for image, paths in study[1].items()
+    }
+    write_table("model.csv", padded)
+    with pytest.raises(InputError, match="like padding"):
+        scored()
+    with pytest.raises(InputError, match="rows of zeros"):
+        as_gaze(np.array(padded["00"]), (HEIGHT, WIDTH))
+
+
+def test_mixed_up_rows_need_a_column_of_their_order(study):
+    observed, predicted = study
+    rows, titles = rows_of(predicted), "image,observer,step,x,y,duration"
+    write_table("model.csv", None, titles, sorted(rows, key=lambda row: row[2]))
+    assert scored().scores == by_hand(predicted, observed)
+    write_table("model.csv", None, titles, sorted(rows, key=lambda row: row[3]))
+    with pytest.raises(InputError, match="--scanpath-columns order=TITLE"):
+        scored()
+    assert scored(scanpath_columns="order=step").scores == by_hand(predicted, observed)
+
+
 def test_without_durations_those_measures_are_dashes(study, capsys):
     write_table("model.csv", study[1], "image,observer,order,x,y")
     assert main(["evaluate", "model.csv", *FLAGS]) == 0
@@ -213,6 +250,7 @@ def test_the_examples_of_the_manual():
     methods = ["gaze.py:wander", "gaze.py:nearby"]
     results, _ = computed(methods=methods, metrics=["stde", "next_ig"])
     assert results.score("gaze-scanpaths", "nearby", "next_ig") > 0
+    assert "nearby: each sample's first fixation is" in Path("out/tables/main.md").read_text()
     assert results.score("gaze-scanpaths", "wander", "stde") < results.score(
         "gaze-scanpaths", "human", "stde"
     )

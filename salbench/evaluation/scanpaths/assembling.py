@@ -12,7 +12,7 @@ from salbench.evaluation.assembling import Facts
 from salbench.evaluation.densities.names import HUMAN, STARE
 from salbench.evaluation.evaluation import Count, Evaluation
 from salbench.evaluation.request import Request
-from salbench.evaluation.scanpaths.names import CHANCE, ROWS, caveat_of
+from salbench.evaluation.scanpaths.names import CHANCE, ROWS, caveat_of, caveat_of_samples
 from salbench.evaluation.scanpaths.request import ScanpathRequest
 from salbench.metrics import METRICS, Protocol, Scores
 from salbench.metrics.scores import Statistics
@@ -56,7 +56,7 @@ def assemble_scanpaths(
             own_counts=_counts(each, scanpaths.left_out.get(method, {})),
             notes=notes,
             blunt_metrics=blunt,
-            caveat=caveat_of(method) if method in (*ROWS, *scanpaths.methods.saccades) else "",
+            caveat=_caveat(method, scanpaths, protocol),
         )
         for method, each in scores.items()
     }
@@ -65,6 +65,12 @@ def assemble_scanpaths(
         method: each if method in ROWS else replace(each, references=references)
         for method, each in evaluations.items()
     }
+
+
+def _caveat(method: str, scanpaths: ScanpathRequest, protocol: Protocol) -> str:
+    if method in scanpaths.methods.saccades:
+        return "; ".join(filter(None, [caveat_of(method), caveat_of_samples(protocol)]))
+    return caveat_of(method) if method in ROWS else ""
 
 
 def _counts(scores: Scores, left_out: Mapping[str, int]) -> list[Count]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from salbench.evaluation.densities.names import HUMAN, OTHER_IMAGE, STARE
+from salbench.metrics import Protocol
+from salbench.metrics.scanpaths.protocols import ScanpathProtocol
 
 SACCADES = "+saccades"  # follows a method's name
 BLUNT = "§"  # marks a measure that does not tell people from chance
@@ -21,6 +23,14 @@ _CAVEATS = {
 def caveat_of(method: str) -> str:
     """Return what must be said beside the scores of a reference row or of `NAME+saccades`."""
     return _CAVEATS.get(method, "density and kernel of saccades cross-validated on these images")
+
+
+def caveat_of_samples(protocol: Protocol) -> str:
+    """Return what must be said beside the scores of a next-fixation model's samples, or ""."""
+    assert isinstance(protocol, ScanpathProtocol)
+    if protocol.score_first_fixations:
+        return ""
+    return "each sample's first fixation is the image's centre"
 
 
 def blunt_remarks(metrics: Sequence[str]) -> list[str]:

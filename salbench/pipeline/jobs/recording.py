@@ -17,7 +17,11 @@ from salbench.neural.catalogue import HEADS
 from salbench.neural.catalogue import METHODS as PACKAGED
 from salbench.pipeline.job_inputs import scored_maps
 from salbench.pipeline.jobs.maps import open_maps
-from salbench.pipeline.jobs.scanpath_records import describe_saccades, with_reference_rows
+from salbench.pipeline.jobs.scanpath_records import (
+    describe_saccades,
+    samples_caveat_on,
+    with_reference_rows,
+)
 from salbench.pipeline.plan import Plan, PlannedMethod, Training, job_name
 from salbench.pipeline.task import Task
 from salbench.prediction.choice import Choice
@@ -260,7 +264,9 @@ def _caveat(plan: Plan, method: PlannedMethod, dataset: str) -> str:
     is_declared = any(same_name(clean, name) for name in trained_on)
     if is_declared or _was_trained_on(plan, method, dataset):
         caveats.insert(0, "trained on images that it is scored on")
-    return "; ".join(caveats)
+    if method.declarations.returns == "next-fixation":
+        caveats.append(samples_caveat_on(plan.datasets[dataset]))
+    return "; ".join(filter(None, caveats))
 
 
 def _was_trained_on(plan: Plan, method: PlannedMethod, name: str) -> bool:

@@ -5,9 +5,15 @@ from collections.abc import Mapping
 from salbench.cache.files import digest
 from salbench.cache.store import Store
 from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN, REFERENCES
-from salbench.evaluation.scanpaths.names import ROWS, SACCADES, caveat_of
-from salbench.pipeline.plan import Plan, job_name
+from salbench.evaluation.scanpaths.names import ROWS, SACCADES, caveat_of, caveat_of_samples
+from salbench.metrics.protocol_files import stored_protocol
+from salbench.pipeline.plan import Plan, PlannedDataset, job_name
 from salbench.runs.record import MethodRecord
+
+
+def samples_caveat_on(dataset: PlannedDataset) -> str:
+    """Return what must be said of a next-fixation model's samples, under the main protocol."""
+    return caveat_of_samples(stored_protocol(dataset.protocols[0], dataset.protocol_files))
 
 
 def describe_saccades(
@@ -18,7 +24,8 @@ def describe_saccades(
     for dataset, planned in plan.datasets.items():
         if planned.scanpaths and name in planned.scanpaths.methods.saccades:
             inherited = plain.caveats.get(planned.maps_from)
-            caveats[dataset] = "; ".join(filter(None, [inherited, caveat_of(name)]))
+            own = [caveat_of(name), samples_caveat_on(planned)]
+            caveats[dataset] = "; ".join(filter(None, [inherited, *own]))
             keys.append(store.outcome(job_name("simulate", dataset, name))["key"])
     if not caveats:
         return {}
