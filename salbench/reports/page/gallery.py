@@ -45,6 +45,7 @@ class _Lists(NamedTuple):
         return list(self.worst)
 
     def first(self, depth: int) -> "_Lists":
+        """Return the lists cut to `depth` worst images each, and half as many best ones."""
         return _Lists(
             {method: ranked[:depth] for method, ranked in self.worst.items()},
             {method: ranked[: depth // 2] for method, ranked in self.best.items()},
@@ -53,6 +54,7 @@ class _Lists(NamedTuple):
         )
 
     def featured(self) -> dict[int, set[str]]:
+        """Return, for each listed image, the methods whose lists it is on."""
         found: dict[int, set[str]] = {position: set() for position in self.samples}
         for method in self.worst:
             for position in (*self.worst[method], *self.best[method]):
@@ -67,7 +69,7 @@ class Gallery:
 
     @classmethod
     def of(cls, view: View) -> "Gallery":
-        """The longest lists that the page has room for."""
+        """Choose the longest lists that the page has room for."""
         ranked = {
             dataset: _rank(view, dataset)
             for dataset in view.datasets()
@@ -118,12 +120,12 @@ class Gallery:
 
     @cached_property
     def _bytes_each(self) -> float:
-        """A page of fewer pictures is smaller, and yet has them sharper."""
+        """The bytes for each picture. A page of fewer is smaller, and yet has them sharper."""
         count = _count(self.subjects)
         return MOST_BYTES / max(count, math.sqrt(MOST_PICTURES * count))
 
     def index(self, view: View) -> list[dict[str, Any]]:
-        """All that the page's script needs, apart from the pictures."""
+        """Return all that the page's script needs, apart from the pictures."""
         return [self._index(view, dataset) for dataset in self.lists]
 
     def _index(self, view: View, dataset: str) -> dict[str, Any]:
@@ -242,6 +244,7 @@ def _rank(view: View, dataset: str) -> _Lists:
 
 
 def _room(view: View) -> int:
+    """Return how many pictures the page may hold."""
     if view.settings.formats:
         return MOST_PICTURES
     maps = sum(len(view.methods(d)) * len(view.record.datasets[d].images) for d in view.datasets())
