@@ -72,12 +72,14 @@ def open_own(
     map_folders: Sequence[str | Path] = (),
     *,
     truth_names_images: bool = False,
+    known_names: Sequence[str] = (),
 ) -> Dataset:
     """Open the user's own ground truth.
 
     Without `map_folders` the photos are to be predicted, so they say which images there are. The
     ground truth says it instead if there are maps, if there are no photos, or with
-    `truth_names_images`.
+    `truth_names_images`. If there are neither photos nor maps, `known_names` show how much of a
+    table's paths is an image's name.
     """
     truth_names_images = truth_names_images or bool(map_folders)
     truth = options.masks or options.fixations or options.densities
@@ -95,6 +97,7 @@ def open_own(
             photos,
             map_folders,
             with_unseen_photos=not truth_names_images,
+            known_names=known_names,
         )
         return _completed(dataset, recording)
 

@@ -74,10 +74,12 @@ def dataset_of(
     map_folders: Sequence[str | Path],
     *,
     with_unseen_photos: bool,
+    known_names: Sequence[str],
 ) -> Dataset:
     """Pair the images that a recording names with their photos, and find their sizes."""
     source, table = options.fixations, recording.table
     like = photos or (listing(map_folders[0], IMAGE_SUFFIXES) if map_folders else [])
+    like = like or [(name, f"{name}.png") for name in known_names]
     spellings: dict[str, str] = {}
     for text, name in sorted(names_of(recording.images, like).items(), key=lambda each: each[1]):
         if (other := spellings.setdefault(name, text)) != text:

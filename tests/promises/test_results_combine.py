@@ -153,6 +153,15 @@ def test_a_table_agrees_with_sizes_or_photos_and_with_its_rows_in_any_order():
     assert not salbench.compare("together", "paper").regressed
 
 
+def test_two_folders_of_results_combine_without_any_maps_or_photos():
+    prepare("table")
+    options = {"fixations": "data/gaze.csv", "size": "32x24"}
+    together = evaluate(["maps/A", "maps/B"], "together", **options)
+    for method in "AB":
+        evaluate(f"maps/{method}", method, **options)
+    assert_same_numbers(evaluate(["A", "B"], "paper", **options), together)
+
+
 def change_a_pixel(file):
     pixels = np.array(Image.open(file))
     pixels[1, 1] = 255 - pixels[1, 1]

@@ -32,6 +32,7 @@ from salbench.pipeline.planning.inputs import content_digest, open_input, option
 from salbench.pipeline.planning.received import (
     Counterpart,
     find_counterparts,
+    received_images,
     shared_images,
     with_received_metrics,
 )
@@ -48,7 +49,13 @@ def plan_datasets(
         folders[name] = _folders_for(name, candidates[name], config.datasets)
         map_folders = list(folders[name].values())
         has_other_files = bool(chosen.results) or any(each.is_table for each in chosen.choices)
-        datasets[name] = open_input(name, config, map_folders, has_other_files=has_other_files)
+        datasets[name] = open_input(
+            name,
+            config,
+            map_folders,
+            has_other_files=has_other_files,
+            known_names=received_images(name, chosen.results),
+        )
         _check_paths(datasets[name], map_folders, config)
     received = find_counterparts(datasets, chosen.results)
     for name, dataset in datasets.items():

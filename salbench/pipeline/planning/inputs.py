@@ -91,7 +91,12 @@ def options_of(name: str, config: Config) -> DatasetOptions:
 
 
 def open_input(
-    name: str, config: Config, map_folders: Sequence[Path] = (), *, has_other_files: bool = False
+    name: str,
+    config: Config,
+    map_folders: Sequence[Path] = (),
+    *,
+    has_other_files: bool = False,
+    known_names: Sequence[str] = (),
 ) -> Dataset:
     options = options_of(name, config).truth_options()
     if name not in config.own_datasets:
@@ -99,7 +104,9 @@ def open_input(
     # `center` is made from the photos, so they say which images there are.
     if options.images and config.floor:
         return open_own(name, options)
-    return open_own(name, options, map_folders, truth_names_images=has_other_files)
+    return open_own(
+        name, options, map_folders, truth_names_images=has_other_files, known_names=known_names
+    )
 
 
 def training_files(dataset: Dataset) -> list[str]:

@@ -64,6 +64,13 @@ def open_results(folder: Path, config: Config) -> Received:
     return received
 
 
+def received_images(name: str, given: Sequence[GivenResults]) -> list[str]:
+    """Return the images of the received data sets of this name, or else of all of them."""
+    datasets = [pair for each in given for pair in each.received.record.uncorrupted.items()]
+    alike = [pair for pair in datasets if same_name(pair[0], name)] or datasets
+    return [image for _, dataset in alike for image in dataset.images]
+
+
 def find_counterparts(
     datasets: Mapping[str, Dataset], given: Sequence[GivenResults], *, of_scanpaths: bool = False
 ) -> dict[str, list[Counterpart]]:
