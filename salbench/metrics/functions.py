@@ -88,12 +88,12 @@ def max_f(saliency: Any, mask: Any, *, protocol: Choice = None) -> float:
 
 
 def mean_f(saliency: Any, mask: Any, *, protocol: Choice = None) -> float:
-    """Return the f-measure (β² = 0.3) averaged over 256 thresholds."""
+    """Return the F-measure (β² = 0.3) averaged over 256 thresholds."""
     return score("mean_f", saliency, _mask(mask), protocol=protocol)
 
 
 def adaptive_f(saliency: Any, mask: Any, *, protocol: Choice = None) -> float:
-    """Return the f-measure (β² = 0.3) at twice the map's mean."""
+    """Return the F-measure (β² = 0.3) at twice the map's mean."""
     return score("adaptive_f", saliency, _mask(mask), protocol=protocol)
 
 
@@ -108,7 +108,7 @@ def adaptive_recall(saliency: Any, mask: Any, *, protocol: Choice = None) -> flo
 
 
 def weighted_f(saliency: Any, mask: Any, *, protocol: Choice = None) -> float:
-    """Return the f-measure with errors weighted by their place (Margolin et al., CVPR 2014)."""
+    """Return the F-measure with errors weighted by their place (Margolin et al., CVPR 2014)."""
     return score("weighted_f", saliency, _mask(mask), protocol=protocol)
 
 
@@ -158,7 +158,7 @@ def mba(saliency: Any, mask: Any, *, protocol: Choice = None) -> float:
 
 
 def relaxed_f(saliency: Any, mask: Any, *, protocol: Choice = None) -> float:
-    """Return the f-measure of the outlines, matched within 3 pixels (Qin et al., CVPR 2019)."""
+    """Return the F-measure of the outlines, matched within 3 pixels (Qin et al., CVPR 2019)."""
     return score("relaxed_f", saliency, _mask(mask), protocol=protocol)
 
 

@@ -58,5 +58,5 @@ def remarks_on(judged: Judged) -> list[str]:
 
 
 def _or_none(value: float) -> float | None:
-    """JSON has no NaN."""
+    """Return None for NaN, which JSON cannot hold."""
     return None if math.isnan(value) else value

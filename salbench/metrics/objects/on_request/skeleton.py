@@ -41,7 +41,10 @@ def skeleton(inside: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _thin(inside: np.ndarray, width: int, rules: np.ndarray) -> None:
-    """A pixel is queued at the start and when a neighbour goes, and stays while it may go."""
+    """Thin a shape in place.
+
+    A pixel is queued at the start and when a neighbour goes, and stays queued while it may go.
+    """
     ring = (-width - 1, -width, -width + 1, 1, width + 1, width, width - 1, -1)
     codes, queued = np.zeros(len(inside), np.uint8), ~inside
     middle = codes[width + 1 : -width - 1]
