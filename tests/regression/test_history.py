@@ -128,6 +128,10 @@ def test_runs_with_equal_scores_are_no_further_looks(saved):
         ("run1 run10 run2", "run1 run2 run10"),
         ("run10.json run1.json run2.json", "run1.json run2.json run10.json"),  # as in en_US
         ("start v0.10 v0.9", "start v0.9 v0.10"),
+        ("1-base 10-deep 2-wide", "1-base 2-wide 10-deep"),
+        ("v0.10.json v0.9.1.json v0.9.json", "v0.9.json v0.9.1.json v0.10.json"),
+        ("w0.05 w0.15 w0.2", "w0.05 w0.15 w0.2"),
+        ("12ab 3fa9", "12ab 3fa9"),
         ("before after", "before after"),
         ("31-01 01-02", "31-01 01-02"),
     ],

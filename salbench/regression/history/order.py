@@ -73,27 +73,45 @@ def _clean_first(runs: list[Run]) -> list[Run]:
         methods = (m for dataset in run.scores.datasets.values() for m in dataset.methods.values())
         return any(method.code.has_uncommitted_changes for method in methods)
 
-    are_numbered = len(set(map(_without_numbers, runs))) == 1
+    are_numbered = len(set(map(_series_name, runs))) == 1
     return runs if are_numbered else sorted(runs, key=has_uncommitted_changes)
 
 
-def _without_numbers(run: Run) -> str:
-    return re.sub(r"\d+", "0", str(run.path))
+def _series_name(run: Run) -> str:
+    """Return what the numbered runs of one series share, such as "run0" for run12-wide.
+
+    That is the label up to its first whole number. Digits within a word, as in a commit's hash,
+    do not end it.
+    """
+    start = re.split(r"(?<=\d)[\W_]", run.label + " ", maxsplit=1)[0]
+    return re.sub(r"\d+", "0", start)
 
 
 def _by_number(runs: Sequence[Run]) -> list[Run]:
     """Undo a shell's order, which is run1, run10, run2.
 
-    Only neighbours whose paths differ in nothing but numbers are sorted, and only if they are in a
-    shell's order. Any other order is the user's own.
+    Only neighbours of one series are sorted, and only if they are in a shell's order. Any other
+    order is the user's own.
     """
     ordered = []
-    for _, neighbours in groupby(runs, key=_without_numbers):
+    for _, neighbours in groupby(runs, key=_series_name):
         alike = list(neighbours)
-        if _is_sorted_as_text([str(run.path) for run in alike]):
-            alike.sort(key=lambda run: natural_order(str(run.path)))
-        ordered += alike
+        is_shells = _is_sorted_as_text([str(run.path) for run in alike])
+        ordered += _sorted_by_numbers(alike) if is_shells else alike
     return ordered
+
+
+def _sorted_by_numbers(runs: list[Run]) -> list[Run]:
+    """Sort 0.9 before 0.10, as versions. But beside a number such as 0.05, all are fractions."""
+    are_fractions = any(re.search(r"\d\.0\d", run.label) for run in runs)
+
+    def key(run: Run) -> tuple[str, str]:
+        name = run.label.removesuffix(".json")  # so that v1.json comes before v1.1.json
+        if are_fractions:
+            name = re.sub(r"(?<=\d\.)\d+", lambda digits: digits[0].ljust(20, "0"), name)
+        return natural_order(name)
+
+    return sorted(runs, key=key)
 
 
 def _is_sorted_as_text(names: list[str]) -> bool:
