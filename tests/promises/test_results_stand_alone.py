@@ -84,6 +84,17 @@ def test_the_results_of_scanpaths_alone_give_the_same_report():
     assert report_in("received") == before
 
 
+def test_adding_a_method_in_place_keeps_the_quoted_rows():
+    options = prepare("binary") | {"report": SETTINGS | {"formats": []}}
+    salbench.evaluate(["inputs/A"], out="original", **options)
+    shutil.copytree("original/results", "received/results")
+    Path("inputs/q.csv").unlink()
+    labels = {"report": {"labels": {"New": "Ours"}}}
+    salbench.evaluate(["received", "inputs/New"], out="received", **options | labels)
+    table = Path("received/tables/main.md").read_text()
+    assert "QuotedNet" in table and "Ours" in table
+
+
 def test_a_redraw_keeps_a_figure_whose_pictures_have_gone(capsys):
     salbench.evaluate(["inputs/A"], out="out", **prepare("binary"))
     before = report_in("out")
