@@ -6,9 +6,11 @@ from scipy.ndimage import gaussian_filter
 
 from salbench import metrics
 from salbench.errors import InputError
+from salbench.evaluation.densities.conversion import Conversion
 from salbench.evaluation.densities.fitting import cross_validate, learn
 from salbench.evaluation.densities.human import HumanModel
 from salbench.metrics import PROTOCOLS, Fixations, ModelDensity
+from salbench.metrics.fixations.blur import Blur
 from tests.metrics.gaze import SHAPE, blobs, recording
 
 QIAN = PROTOCOLS["qian2013"]
@@ -123,3 +125,24 @@ def test_a_fit_needs_two_images_with_fixations(truths):
     read_truth = {"a": truths[0], "b": Fixations([], SHAPE)}.get
     with pytest.raises(InputError, match="two images or more"):
         cross_validate("ab", lambda name: blobs(0), read_truth)
+
+
+def test_blurring_the_observers_density_by_its_factors_equals_blurring_its_pixels():
+    truths = recording([blobs(index) ** 0.3 for index in range(8)], observers=4, each=3, sigma=9)
+    for seen in (truths[0], truths[0].part(truths[0].observers < 2)):
+        density, blur = HumanModel.fit(truths).density(truths[0], seen), Blur(9.0)
+        assert density.factors.down.shape[1] < 2 * blur.radius, "the factors must be used"
+        assert density.values.sum() == pytest.approx(1, abs=1e-14)
+        np.testing.assert_allclose(density.blurred(blur), blur.of_map(density.values), rtol=1e-12)
+
+
+def test_a_conversion_interpolates_as_numpy_does():
+    rng = np.random.default_rng(0)
+    for knots in (2, 3, 20):
+        levels, gains = np.sort(rng.random((2, knots)))
+        saliency = rng.uniform(-0.2, 1.2, SHAPE)
+        saliency[0, :knots] = levels
+        conversion = Conversion(False, 0.0, tuple(levels), tuple(gains), 1.0, (1.0, 1.0), 1.0)
+        expected = np.interp(saliency, levels, gains)
+        found = conversion.density(saliency, SHAPE).values
+        np.testing.assert_allclose(found, expected / expected.sum(), rtol=1e-13)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import logsumexp, softmax
 
 from salbench import InputError
 from salbench.evaluation.densities.saccades import (
@@ -19,6 +20,7 @@ from salbench.metrics.scanpaths.next_fixation import (
     sample_scanpaths,
     score_fixations,
 )
+from salbench.metrics.scanpaths.predictions import LogPrediction
 from salbench.metrics.scanpaths.saccades import DIRECTION_KNOTS, LENGTH_KNOTS, SaccadeKernel
 from salbench.metrics.scanpaths.scores import ScanpathScores
 from salbench.metrics.scanpaths.truth import Scanpaths
@@ -222,3 +224,15 @@ def test_a_folds_kernel_knows_nothing_of_its_fixations(count):
     )
     assert before[1] == after[1]
     assert before[0] != after[0]
+
+
+@pytest.mark.parametrize("spread", [1e-3, 1, 10, 40, 400])
+def test_logarithms_of_any_range_score_as_scipy_sums_them(spread):
+    logs = np.random.default_rng(0).normal(-50, spread, (23, 37))
+    logs[0, 0] = -np.inf
+    density = softmax(logs)
+    for pixel in zip(*np.unravel_index(np.argsort(logs, None)[1::85], logs.shape), strict=True):
+        bits = (logs[pixel] - logsumexp(logs)) / np.log(2) + np.log2(logs.size)
+        auc = np.mean(logs < logs[pixel]) + 0.5 / logs.size
+        nss = (density[pixel] - density.mean()) / density.std()
+        assert LogPrediction(logs).at(*pixel) == pytest.approx((bits, auc, nss), abs=1e-11)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from salbench.arrays import LOG_OF_ZERO, as_plane, refuse_coordinates
-from salbench.compiling import kernel
+from salbench.compiling import inlined, kernel
 from salbench.metrics.fixations.blur import Shape
 from salbench.metrics.fixations.distribution import EPS
 from salbench.metrics.fixations.model_density import ModelDensity
@@ -18,6 +18,9 @@ from salbench.metrics.fixations.truth import read_only
 from salbench.metrics.scanpaths.saccades import SaccadeModel
 
 _SAFE_TOTALS = 1e-100, 1e100  # between these, squares neither vanish nor overflow
+# The series of 2**x, from its last term. For x between -0.5 and 0.5 the rest is under 3e-16.
+_SERIES = tuple(math.log(2) ** n / math.factorial(n) for n in range(12, -1, -1))
+_LOG2_OF_E = 1 / math.log(2)
 
 
 class AtFixation(NamedTuple):
@@ -37,7 +40,9 @@ class _Sums(NamedTuple):
     negative: int
 
 
-def predict(model: Any, history: np.ndarray, shape: Shape, *, log: bool) -> "Prediction":
+def predict(
+    model: Any, history: np.ndarray, shape: Shape, *, log: bool
+) -> "Prediction | LogPrediction":
     """Ask a next-fixation model for its density on an image of this shape."""
     if isinstance(model, SaccadeModel) and model.density.shape == shape and len(history):
         return Prediction(model.density, model.table, model.corner(history))
@@ -68,12 +73,7 @@ class Prediction:
 
     def at(self, row: int, column: int) -> AtFixation:
         """Score a fixation on this pixel. A probability of 0 counts as 2⁻⁵², as for maps."""
-        sums, size = self._checked_sums(row, column), self._values.size
-        total = sums.rows.sum()
-        above_mean = sums.value - total / size
-        variance = sums.squares / size - above_mean**2
-        nss = above_mean / math.sqrt(variance) if sums.equal < size and variance > 0 else 0.0
-        return AtFixation(math.log2((sums.value / total or EPS) * size), _auc(sums, size), nss)
+        return _scores(self._checked_sums(row, column), self._values.size)
 
     def draw(self, rng: np.random.Generator) -> tuple[float, float]:
         """Return x and y of the middle of a random pixel."""
@@ -99,26 +99,51 @@ class Prediction:
         return values * self._table[self._rows[row], self._left : self._left + len(values)]
 
 
-class LogPrediction(Prediction):
+class LogPrediction:
     """A density by its natural logarithms, which still tell apart pixels that round to 0."""
 
     def __init__(self, logs: np.ndarray) -> None:
-        self._logs, self._highest = logs, float(logs.max())
-        if not math.isfinite(self._highest):
-            as_plane(logs, "next fixation's log-density")  # which says what is wrong
-        values = np.subtract(logs, self._highest, dtype=float)
-        super().__init__(np.exp(values, out=values))
+        dtype = np.float32 if logs.dtype == np.float32 else float
+        self._logs = read_only(np.ascontiguousarray(logs, dtype=dtype))
 
     def at(self, row: int, column: int) -> AtFixation:
-        scores, log = super().at(row, column), float(self._logs[row, column])
-        if self._values[row, column] < _SAFE_TOTALS[0] and log > LOG_OF_ZERO:
-            nats = log - self._highest - math.log(self._values.mean())
-            scores = scores._replace(bits=nats / math.log(2))
-        return scores._replace(auc=_auc(Prediction(self._logs).sums(row, column), self._logs.size))
+        """Score a fixation on this pixel, from each pixel's probability over the fixated one's."""
+        log, size = float(self._logs[row, column]), self._logs.size
+        total, squares, below, equal = _add_up_ratios(self._logs.ravel(), log)
+        if log > LOG_OF_ZERO and total < _SAFE_TOTALS[1]:
+            return _scores(_Sums(1.0, np.array([total]), squares, below, equal, 0), size)
+
+        # The fixation is next to impossible, or the model's array is wrong.
+        values, highest = self._exponentials()
+        scores = Prediction(values).at(row, column)
+        if log > LOG_OF_ZERO:
+            scores = scores._replace(bits=(log - highest - math.log(values.mean())) / math.log(2))
+        return scores._replace(auc=_auc(below, equal, size))
+
+    def draw(self, rng: np.random.Generator) -> tuple[float, float]:
+        """Return x and y of the middle of a random pixel."""
+        return Prediction(self._exponentials()[0]).draw(rng)
+
+    def _exponentials(self) -> tuple[np.ndarray, float]:
+        """Return the density over its highest value, and the logarithm of that value."""
+        highest = float(self._logs.max())
+        if not math.isfinite(highest):
+            as_plane(self._logs, "next fixation's log-density")  # which says what is wrong
+        values = np.subtract(self._logs, highest, dtype=float)
+        return np.exp(values, out=values), highest
 
 
-def _auc(sums: _Sums, size: int) -> float:
-    return (sums.below + sums.equal / 2) / size
+def _scores(sums: _Sums, size: int) -> AtFixation:
+    total = sums.rows.sum()
+    above_mean = sums.value - total / size
+    variance = sums.squares / size - above_mean**2
+    nss = above_mean / math.sqrt(variance) if sums.equal < size and variance > 0 else 0.0
+    bits = math.log2((sums.value / total or EPS) * size)
+    return AtFixation(bits, _auc(sums.below, sums.equal, size), nss)
+
+
+def _auc(below: int, equal: int, size: int) -> float:
+    return (below + equal / 2) / size
 
 
 def _drawn(weights: np.ndarray, rng: np.random.Generator) -> int:
@@ -148,3 +173,32 @@ def _add_up(
             negative += value < 0
         row_sums[i] = total
     return squares, below, equal, negative
+
+
+@inlined
+def _exp(x: float) -> float:
+    """Return e**x, kept between 2**-1000 and 2**1000. A loop with `math.exp` is not vectorised."""
+    power = x * _LOG2_OF_E
+    power = -1000.0 if power < -1000 else power  # unlike `max`, this keeps a NaN
+    power = 1000.0 if power > 1000 else power
+    whole = np.rint(power)
+    of_the_fraction = 0.0
+    for coefficient in _SERIES:
+        of_the_fraction = of_the_fraction * (power - whole) + coefficient
+    # A float's exponent starts at bit 52, and is stored with 1023 added. Adding 2**52 puts a whole
+    # number into the lowest bits, from where it is shifted to that place.
+    exponent = np.float64(whole + (2.0**52 + 1023)).view(np.int64) << 52
+    return of_the_fraction * np.int64(exponent).view(np.float64)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _add_up_ratios(logs: np.ndarray, probe: float) -> tuple[float, float, int, int]:
+    """Add up each pixel's density over that of the logarithm `probe`, and count against it."""
+    total, squares, below, equal = 0.0, 0.0, 0, 0
+    for i in range(len(logs)):
+        ratio = _exp(logs[i] - probe)
+        total += ratio
+        squares += (ratio - 1) * (ratio - 1)
+        below += logs[i] < probe
+        equal += logs[i] == probe
+    return total, squares, below, equal
