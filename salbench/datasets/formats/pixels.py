@@ -294,6 +294,8 @@ def _from_channels(values: np.ndarray, channel: Channel | None, path: str | Path
     """Return the colours of an RGB or RGBA image, or its alpha."""
     if values.dtype == bool:
         values = to_255(values)
+    if channel != "alpha" and (grey := _as_opaque_grey(values)) is not None:
+        return Pixels(grey)
     colours = _colours(values)
     if values.shape[2] == 3:
         return Pixels(colours)
@@ -307,6 +309,19 @@ def _from_channels(values: np.ndarray, channel: Channel | None, path: str | Path
         )
     differs = channel != former_channel(alpha) and not np.array_equal(colours, alpha)
     return Pixels(alpha if channel == "alpha" else colours, is_corrected=differs)
+
+
+def _as_opaque_grey(values: np.ndarray) -> np.ndarray | None:
+    """Return the one plane of an 8-bit image that is grey and opaque, or None for any other.
+
+    Many programs save maps so. This tells it in half the time that separating the channels takes.
+    """
+    if values.dtype != np.uint8:
+        return None
+    has_alpha = values.shape[2] == 4
+    grey = cv2.cvtColor(values, cv2.COLOR_RGBA2GRAY if has_alpha else cv2.COLOR_RGB2GRAY)
+    expected = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGBA if has_alpha else cv2.COLOR_GRAY2RGB)
+    return grey if cv2.norm(values, expected, cv2.NORM_INF) == 0 else None
 
 
 def _colours(values: np.ndarray) -> np.ndarray:
