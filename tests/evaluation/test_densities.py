@@ -131,7 +131,7 @@ def test_blurring_the_observers_density_by_its_factors_equals_blurring_its_pixel
     truths = recording([blobs(index) ** 0.3 for index in range(8)], observers=4, each=3, sigma=9)
     for seen in (truths[0], truths[0].part(truths[0].observers < 2)):
         density, blur = HumanModel.fit(truths).density(truths[0], seen), Blur(9.0)
-        assert density.factors.down.shape[1] < 2 * blur.radius, "the factors must be used"
+        assert blur.is_quicker_on(density.factors), "the factors must be used"
         assert density.values.sum() == pytest.approx(1, abs=1e-14)
         np.testing.assert_allclose(density.blurred(blur), blur.of_map(density.values), rtol=1e-12)
 
@@ -146,3 +146,10 @@ def test_a_conversion_interpolates_as_numpy_does():
         expected = np.interp(saliency, levels, gains)
         found = conversion.density(saliency, SHAPE).values
         np.testing.assert_allclose(found, expected / expected.sum(), rtol=1e-13)
+
+
+@pytest.mark.parametrize("shape", [(96, 128), (97, 64), (211, 301)])
+def test_an_enlarged_density_is_blurred_as_its_pixels_are(shape):
+    density, blur = ModelDensity(blobs(0) ** 0.2).resized(shape), Blur(7.0)
+    assert blur.is_quicker_on(density.factors)
+    np.testing.assert_allclose(density.blurred(blur), blur.of_map(density.values), rtol=1e-12)

@@ -74,8 +74,14 @@ class Blur:
             down *= weights[:, None]
         return Factors(down.T, across.T)
 
+    def is_quicker_on(self, factors: Factors) -> bool:
+        """Return whether `of_factors` takes fewer multiplications than `of_map`."""
+        (height, columns), width = factors.down.shape, len(factors.across)
+        pixels, taps = height * width, 2 * self.radius + _BAND
+        return columns * (pixels + (height + width) * taps) < 2 * pixels * taps
+
     def of_factors(self, factors: Factors) -> np.ndarray:
-        """Blur the map that has these factors. With few columns that is quicker than `of_map`."""
+        """Blur the map that has these factors."""
         return self._down(factors.down) @ self._down(factors.across).T
 
     def of_map(self, plane: np.ndarray) -> np.ndarray:

@@ -118,10 +118,7 @@ class DensityScorer(MapScorer):
         return points
 
     def _prepared(self, saliency: ModelDensity) -> np.ndarray:
-        self._density = saliency
-        if saliency.values.shape != self.truth.shape:
-            values = saliency.at_size(self.truth.shape)
-            self._density = ModelDensity.unchecked(values, saliency.mean_density)
+        self._density = saliency.resized(self.truth.shape)
         return self._density.values
 
     def map_for(self, metric: str) -> Distribution:

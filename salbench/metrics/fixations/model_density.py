@@ -14,7 +14,7 @@ import numpy as np
 from salbench.arrays import as_plane
 from salbench.errors import InputError
 from salbench.metrics.fixations.blur import Blur, Factors, Shape
-from salbench.metrics.maps import prepare_map
+from salbench.metrics.maps import prepare_map, resized
 
 
 class ModelDensity:
@@ -65,9 +65,22 @@ class ModelDensity:
             values = prepare_map(self.values, shape, "bilinear")
         return values / values.sum()
 
+    def resized(self, shape: Shape) -> "ModelDensity":
+        """Return `at_size` as a density. An enlarged one gets factors, from its few rows."""
+        if self.values.shape == shape:
+            return self
+        values, rows, factors = self.at_size(shape), len(self.values), None
+        is_enlarged = 2 * rows <= shape[0] and self.values.shape[1] <= shape[1]
+        # `at_size` takes values such as a single 1 for an 8-bit map, and then rounds them.
+        if is_enlarged and prepare_map(self.values, self.values.shape, "bilinear").dtype == float:
+            down = resized(np.eye(rows), (shape[0], rows), "bilinear")
+            across = resized(self.values, (rows, shape[1]), "bilinear").T
+            factors = Factors(down / (down.sum(axis=0) @ across.sum(axis=0)), across)
+        return ModelDensity.unchecked(values, self.mean_density, factors)
+
     def blurred(self, blur: Blur) -> np.ndarray:
         """Return the probabilities after a blur."""
-        if self.factors and self.factors.down.shape[1] < 2 * blur.radius:
+        if self.factors and blur.is_quicker_on(self.factors):
             return blur.of_factors(self.factors)
         return blur.of_map(self.values)
 
