@@ -61,9 +61,18 @@ def declared(stage, resource, default=None):
     return lambda wildcards: getattr(salbench.declarations(stage, wildcards), resource) or default
 
 
-def gpu_first(wildcards):
-    """Give priority to jobs that use a graphics card, so that no card waits for a core."""
-    return salbench.declarations("predict", wildcards).gpu or 0
+# Long jobs start first, so that short ones are left to fill the cores at the end. A job without a
+# priority has 0.
+SCORE_PRIORITY, PREDICT_PRIORITY, FIRST_PRIORITY = 1, 100_000, 200_000
+
+
+def predict_priority(wildcards):
+    """Start with the jobs that use a graphics card, so that no card waits for a core.
+
+    Earlier shards come first, so that they can be scored while the last maps are being made.
+    """
+    uses_a_card = salbench.declarations("predict", wildcards).gpu
+    return (FIRST_PRIORITY if uses_a_card else PREDICT_PRIORITY) - int(wildcards.shard)
 
 
 def memory(wildcards, attempt):

@@ -6,6 +6,7 @@ rule fit:
         "jobs/fit/{dataset}/{method}",
     log:
         "../logs/fit/{dataset}/{method}.log",
+    priority: PREDICT_PRIORITY
     threads: 1
     resources:
         mem_mb=2500,

@@ -6,7 +6,7 @@ rule predict:
         "jobs/predict/{dataset}/{method}/{shard}",
     log:
         "../logs/predict/{dataset}/{method}/{shard}.log",
-    priority: gpu_first
+    priority: predict_priority
     threads: declared("predict", "threads", 1)
     resources:
         mem_mb=memory,
@@ -58,6 +58,7 @@ rule bias:
         "jobs/bias/{dataset}/{method}",
     log:
         "../logs/bias/{dataset}/{method}.log",
+    priority: SCORE_PRIORITY
     threads: declared("bias", "threads", 1)
     resources:
         mem_mb=memory,

@@ -6,6 +6,7 @@ rule average:
         "jobs/average/{dataset}/{method}",
     log:
         "../logs/average/{dataset}/{method}.log",
+    priority: PREDICT_PRIORITY
     threads: 1
     resources:
         mem_mb=1500,
@@ -22,6 +23,7 @@ rule score:
         "jobs/score/{dataset}/{shard}",
     log:
         "../logs/score/{dataset}/{shard}.log",
+    priority: SCORE_PRIORITY
     threads: 1
     resources:
         mem_mb=1500,

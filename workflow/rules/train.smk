@@ -6,6 +6,7 @@ rule train:
         "jobs/train/{piece}",
     log:
         "../logs/train/{piece}.log",
+    priority: FIRST_PRIORITY
     threads: 1
     resources:
         mem_mb=lambda wildcards: 6000 if wildcards.piece.startswith("dinov2") else 2000,
