@@ -26,6 +26,8 @@ benchmarks: .venv/for-tests .venv-benchmarks/installed
 		$(BIN)/python benchmarks/$$script.py --data-dir "$(DATA)" || exit; done
 	$(BIN)/python benchmarks/scoring.py "$(RUN)"/maps/ecssd/* \
 		--masks "$(DATA)/ecssd/ground_truth_mask" --images "$(DATA)/ecssd/images"
+	$(BIN)/python benchmarks/whole_jobs.py --data-dir "$(DATA)" --maps "$(RUN)"/maps/ecssd/* \
+		--masks "$(DATA)/ecssd/ground_truth_mask"
 	$(BIN)/python benchmarks/archives.py "$(RUN)/maps/ecssd/wctr" --masks "$(DATA)/ecssd/ground_truth_mask"
 	$(BIN)/python benchmarks/corruptions.py "$(DATA)"
 	$(BIN)/python benchmarks/gaze_tables.py

@@ -23,8 +23,10 @@ ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def python(*arguments, **environment):
+    """Time Python. It gets an empty cache of learned data, unless `environment` names one."""
     command = [sys.executable, "-P", *map(str, arguments)]
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryDirectory() as cache:
+        environment = {"SALBENCH_CACHE": cache} | environment
         start = time.perf_counter()
         process = subprocess.Popen(
             command, stdout=output, stderr=output, env=os.environ | environment, process_group=0

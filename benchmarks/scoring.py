@@ -5,7 +5,7 @@
     .venv/bin/python benchmarks/scoring.py out/maps/ecssd/* \\
         --masks data/ecssd/ground_truth_mask --images data/ecssd/images
 
-The methods' folders are used in turn where ten are needed, and the images again where 1,000 are.
+The methods' folders are used in turn where ten are needed.
 The two sides take turns, and each keeps its best round. Rows in memory are CPU time on one thread;
 whole processes are wall time, with the same cores. Only the peer gets glibc's raised malloc
 thresholds, which make it faster.
@@ -18,8 +18,6 @@ import os
 import subprocess
 import tempfile
 import time
-import zlib
-from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
@@ -97,13 +95,6 @@ class Bench:
     def whole_process(self, work, target, folder):
         """From the files in `folder` to the scores, and for salbench to the finished tables."""
         cores, methods = self.arguments.cores, sorted(folder.glob("maps/*"))
-        script = [self.arguments.peers, HERE / "scoring_pysod_script.py", str(cores)]
-        start = time.perf_counter()
-        output = subprocess.check_output(
-            [*script, folder / "masks", *methods], env=PEER_ENVIRONMENT
-        )
-        theirs = time.perf_counter() - start
-
         runs = []
         for turn in range(self.arguments.rounds):
             out = folder / f"out{turn}"
@@ -111,16 +102,28 @@ class Bench:
             runs.append(
                 processes.salbench("evaluate", *methods, *options, "--out", out, "--no-figures")
             )
-        with (out / "tables" / "summary.csv").open(encoding="utf-8") as file:
-            scores = {(r["method"], r["metric"]): float(r["value"]) for r in csv.DictReader(file)}
-        difference = max(
-            abs(value - scores[method, metric])
-            for method, expected in json.loads(output).items()
-            for metric, value in expected.items()
-        )
+        theirs, difference = beside_the_peer(self.arguments.peers, cores, folder, out)
         work += f", {cores} cores, peak {max(run.peak_megabytes for run in runs):.0f} MB"
         count = len(list(folder.glob("maps/*/*")))
         return row(work, count, target, theirs, min(run.wall for run in runs), difference)
+
+
+def beside_the_peer(peers, cores, folder, out):
+    """Return the seconds of PySODMetrics on `folder`, and its largest difference from `out`."""
+    script = [peers, HERE / "scoring_pysod_script.py", str(cores), folder / "masks"]
+    start = time.perf_counter()
+    printed = subprocess.check_output(
+        [*script, *sorted(folder.glob("maps/*"))], env=PEER_ENVIRONMENT
+    )
+    seconds = time.perf_counter() - start
+    with (out / "tables" / "summary.csv").open(encoding="utf-8-sig") as file:
+        scores = {(r["method"], r["metric"]): float(r["value"]) for r in csv.DictReader(file)}
+    difference = max(
+        abs(value - scores[method, metric])
+        for method, expected in json.loads(printed).items()
+        for metric, value in expected.items()
+    )
+    return seconds, difference
 
 
 def usual(bench):
@@ -153,17 +156,6 @@ def on_request(bench):
             yield bench.race(name, 4, bench.scenes(images), [name])
 
 
-def tables(bench):
-    folder = bench.scratch / "tables"
-    for number, mask in enumerate(islice(cycle(bench.masks), bench.arguments.count)):
-        files = {"masks": mask} | {f"maps/method{k}": bench.map_file(mask, k) for k in range(10)}
-        for place, file in files.items():
-            write(
-                folder / place / f"{number:04}.png", titled(file.read_bytes(), f"{place}{number}")
-            )
-    yield bench.whole_process("ten methods, to the tables", 12, folder)
-
-
 def large(bench):
     """The same pairs, enlarged to 3840×2160."""
     folder, size = bench.scratch / "large", (3840, 2160)
@@ -176,7 +168,7 @@ def large(bench):
     yield bench.whole_process("4K, two methods, to the tables", 4, folder)
 
 
-PARTS = {part.__name__: part for part in (usual, batches, on_request, tables, large)}
+PARTS = {part.__name__: part for part in (usual, batches, on_request, large)}
 
 
 def in_memory(scenes, names):
@@ -197,13 +189,6 @@ def take_turns(theirs, ours, rounds):
 
 def grey(path):
     return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
-
-
-def titled(png, title):
-    """The same picture in other bytes, so that no cache takes two copies for one."""
-    chunk, after_header = b"tEXtTitle\0" + title.encode(), 33
-    whole = (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
-    return png[:after_header] + whole + png[after_header:]
 
 
 def write(path, content):
@@ -227,7 +212,6 @@ def main():
     parser.add_argument("--images", type=Path, help="the photos, for camouflage_context")
     parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-benchmarks/bin/python")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--count", type=int, default=1000, help="images for each of ten methods")
     parser.add_argument("--cores", type=int, default=all_cores())
     parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()

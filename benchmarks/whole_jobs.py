@@ -11,18 +11,14 @@ run several times, each time into a new folder, and the best round counts.
 """
 
 import argparse
-import csv
-import json
-import os
-import subprocess
 import tempfile
-import time
+import zlib
 from itertools import count, cycle, islice
 from pathlib import Path
 
 import processes
 from features import fixations
-from scoring import HERE, PEER_ENVIRONMENT, titled, write
+from scoring import HERE, beside_the_peer, write
 
 FEW = ("--limit", 8)
 
@@ -38,7 +34,8 @@ class Bench:
         if out:
             self.out = next(self._folders)
             command = (*command, "--out", self.out)
-        return processes.salbench(*command, "--cores", self.arguments.cores)
+        cache = f"{self.scratch}/cache"  # a row's own, so that its first run trains
+        return processes.salbench(*command, "--cores", self.arguments.cores, SALBENCH_CACHE=cache)
 
     def best(self, *command, out=False):
         self.salbench(*command, *FEW, out=out)
@@ -60,19 +57,16 @@ def tables(bench):
     options = ("--masks", folder / "masks", "--protocol", "pysod", "--no-figures")
     ours = bench.best("evaluate", *methods, *options, out=True)
 
-    script = [arguments.peers, HERE / "scoring_pysod_script.py", str(arguments.cores)]
-    start = time.perf_counter()
-    printed = subprocess.check_output([*script, folder / "masks", *methods], env=PEER_ENVIRONMENT)
-    theirs = time.perf_counter() - start
-    with (bench.out / "tables" / "summary.csv").open(encoding="utf-8-sig") as file:
-        scores = {(row["method"], row["metric"]): row["value"] for row in csv.DictReader(file)}
-    difference = max(
-        abs(value - float(scores[method, metric]))
-        for method, expected in json.loads(printed).items()
-        for metric, value in expected.items()
-    )
+    theirs, difference = beside_the_peer(arguments.peers, arguments.cores, folder, bench.out)
     note = f"PySODMetrics: {theirs:.1f} s, {theirs / ours.wall:.1f}×; agree to {difference:.0e}"
     yield f"Ten methods on {arguments.images:,} images, to the tables", ours, note
+
+
+def titled(png, title):
+    """The same picture in other bytes, so that no cache takes two copies for one."""
+    chunk, after_header = b"tEXtTitle\0" + title.encode(), 33
+    whole = (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    return png[:after_header] + whole + png[after_header:]
 
 
 def human(bench):
@@ -135,7 +129,6 @@ def main():
     print("| Job | Seconds | CPU seconds | Largest process, MB | |\n|---|--:|--:|--:|---|")
     for name in arguments.rows:
         with tempfile.TemporaryDirectory() as scratch:
-            os.environ["SALBENCH_CACHE"] = f"{scratch}/cache"  # so that `quick` starts by training
             for job, usage, note in ROWS[name](Bench(arguments, Path(scratch))):
                 figures = f"{usage.wall:.1f} | {usage.cpu:.1f} | {usage.peak_megabytes:.0f}"
                 print(f"| {job} | {figures} | {note} |", flush=True)
