@@ -11,14 +11,17 @@ run several times, each time into a new folder, and the best round counts.
 """
 
 import argparse
+import shutil
 import tempfile
 import zlib
 from itertools import count, cycle, islice
 from pathlib import Path
 
 import processes
-from features import fixations
+from features import write_maps
 from scoring import HERE, beside_the_peer, write
+
+from salbench.datasets.opening import open_standard
 
 FEW = ("--limit", 8)
 
@@ -83,7 +86,14 @@ def fit(bench):
 
 def densities(bench):
     folder, images = bench.scratch / "gaze", bench.arguments.images
-    truth = fixations(bench.arguments.data_dir, folder, images)
+    dataset = open_standard("mit1003", bench.arguments.data_dir)
+    dataset, rows = dataset.subset(dataset.names[:images]), ["image,x,y"]
+    (folder / "images").mkdir(parents=True)
+    for name, (points, _) in dataset.read_fixations().items():
+        shutil.copy(dataset.images[name], folder / "images")
+        rows += [f"{name},{x},{y}" for x, y in points]
+    (folder / "gaze.csv").write_text("\n".join(rows))
+    truth = write_maps(folder)
     options = ("--fixations", truth["fixations"], "--images", truth["images"], "--no-figures")
     command = ("evaluate", folder / "densities", "--returns", "log-density", *options)
     yield f"Log-densities of {images:,} images, to the tables", bench.best(*command, out=True), ""
