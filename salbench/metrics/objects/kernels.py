@@ -18,7 +18,7 @@ def flat(plane: np.ndarray) -> np.ndarray:
 def count_levels(levels: np.ndarray, groups: np.ndarray, group_count: int) -> np.ndarray:
     """Return a histogram of 8-bit levels for each group of pixels."""
     counts, levels, groups = np.zeros((group_count, 256), np.int64), flat(levels), flat(groups)
-    _count_levels(levels, _words(levels), groups, _words(groups), counts)
+    _count_levels(levels, words(levels), groups, words(groups), counts)
     return counts
 
 
@@ -32,7 +32,7 @@ def bins(values: np.ndarray) -> np.ndarray:
 def by_group(values: np.ndarray, groups: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Return the values sorted stably by group, given where each group is to start."""
     ordered, groups = np.empty(values.size), flat(groups)
-    _by_group(flat(values), groups, _words(groups), starts.astype(np.uint64), ordered)
+    _by_group(flat(values), groups, words(groups), starts.astype(np.uint64), ordered)
     return ordered
 
 
@@ -63,7 +63,7 @@ def square_deviations(values: np.ndarray, mean: float, squares: np.ndarray) -> N
         squares[i] = (values[i] - mean) * (values[i] - mean)
 
 
-def _words(pixels: np.ndarray) -> np.ndarray:
+def words(pixels: np.ndarray) -> np.ndarray:
     """View eight pixels as one number. Where all eight are alike, they are handled at once."""
     return pixels[: len(pixels) // 8 * 8].view(np.uint64)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from salbench.compiling import kernel
 from salbench.metrics.objects.distances import squared_distances
-from salbench.metrics.objects.kernels import flat
+from salbench.metrics.objects.kernels import flat, words
 from salbench.metrics.objects.region import Region
 from salbench.metrics.objects.tally import Tally
 
@@ -25,6 +25,7 @@ _FAR = 121  # from here on a weight is 2 to the last bit
 _REACH = 2 * _RADIUS**2  # the squared distance to the blur's corner
 _CHUNK = 8192
 _EPS = np.spacing(1)
+_NO_BLOCKS = flat(np.empty(0, np.uint64))
 
 
 def _weights_by_squared_distance() -> np.ndarray:
@@ -73,7 +74,10 @@ def weighted_f(tally: Tally, region: Region) -> float:
     missed = _error_on_object(pixels, table, weights.bits, weights.window, weights.rim, rows)
     recall = 1 - missed * (1 / weights.area)
     hits = recall * weights.area
-    false_alarms = _error_on_background(pixels, table, flat(weights.squared), _WEIGHTS)
+    # A network's map is mostly black, and black pixels add nothing unless the protocol lifts them.
+    can_skip_black = len(table) > 0 and table[0] == 0
+    blocks = words(pixels) if can_skip_black else _NO_BLOCKS
+    false_alarms = _error_on_background(pixels, blocks, table, flat(weights.squared), _WEIGHTS)
     precision = hits / (hits + false_alarms + _EPS)
     return float(2 * recall * precision / (recall + precision + _EPS))
 
@@ -162,14 +166,19 @@ def _error_on_object(
 
 @kernel()
 def _error_on_background(
-    pixels: np.ndarray, table: np.ndarray, squared: np.ndarray, weights: np.ndarray
+    pixels: np.ndarray, blocks: np.ndarray, table: np.ndarray, squared: np.ndarray, weights: np.ndarray
 ) -> float:
-    """Return the weighted sum of the values, in the order of `numpy.einsum`."""
+    """Return the weighted sum of the values, in the order of `numpy.einsum`.
+
+    `blocks` is empty, or has eight pixels in each number. Those that are 0 are skipped.
+    """
     total = 0.0
     for start in range(0, len(pixels), _CHUNK):
         chunk, distances = pixels[start : start + _CHUNK], squared[start : start + _CHUNK]
         even = odd = 0.0
         for block in range(len(chunk) // 8):
+            if len(blocks) and blocks[np.uint64(start // 8 + block)] == 0:
+                continue
             for k in range(6, -1, -2):
                 i, j = np.uint64(8 * block + k), np.uint64(8 * block + k + 1)
                 even += _value(chunk[i], table) * weights[distances[i]]
