@@ -153,3 +153,11 @@ def test_an_enlarged_density_is_blurred_as_its_pixels_are(shape):
     density, blur = ModelDensity(blobs(0) ** 0.2).resized(shape), Blur(7.0)
     assert blur.is_quicker_on(density.factors)
     np.testing.assert_allclose(density.blurred(blur), blur.of_map(density.values), rtol=1e-12)
+
+
+@pytest.mark.parametrize("sigma", [0, 1.5, 40])
+def test_some_rows_of_a_blur_are_those_of_scipys_filter(sigma):
+    rng = np.random.default_rng(0)
+    plane, rows = rng.random((300, 20)), rng.integers(300, size=150)
+    expected = gaussian_filter(plane, (sigma, 0), mode="nearest")[rows]
+    np.testing.assert_allclose(Blur(sigma, "nearest").down_at(rows, plane), expected, rtol=1e-12)

@@ -131,7 +131,7 @@ def _sampled(saliency: Any, truth: Fixations) -> _Sampled:
     lattice, fixated = [], []
     for share in _BLURS:
         blur = map_blur(share, shape)
-        down = blur.weights(rows, shape[0]).astype(np.float32) @ unit
+        down = blur.down_at(rows, unit)
         across = blur.weights(columns, shape[1]).astype(np.float32)
         lattice.append((down[:height] @ across[:width].T).ravel())
         fixated.append(np.einsum("ij,ij->i", down[height:], across[width:]))

@@ -96,11 +96,15 @@ class Blur:
         kernel = self.kernel
         return gather(places.astype(np.intp), self._sources(side), kernel / kernel.sum(), side)
 
+    def down_at(self, rows: np.ndarray, plane: np.ndarray) -> np.ndarray:
+        """Blur a map only downwards, and return only these rows, in the map's precision."""
+        # Sorted rows lie close together, so each band of them reads only a part of the map.
+        in_order, places = np.unique(rows, return_inverse=True)
+        weights = self.weights(in_order, len(plane)).astype(plane.dtype)
+        return _multiplied(_in_bands(weights), plane)[places]
+
     def _down(self, plane: np.ndarray) -> np.ndarray:
-        filtered = np.empty(plane.shape)
-        for lines, weights, used in _bands(self, len(plane)):
-            np.matmul(weights, plane[used], out=filtered[lines])
-        return filtered
+        return _multiplied(_bands_of(self, len(plane)), plane)
 
     @lru_cache(maxsize=64)  # noqa: B019 - a Blur is only a few numbers
     def _sources(self, side: int) -> np.ndarray:
@@ -112,18 +116,35 @@ class Blur:
         return padded - 1
 
 
-@lru_cache(maxsize=32)
-def _bands(blur: Blur, side: int) -> list[tuple[slice, np.ndarray, slice]]:
-    """Return the filter's matrix in bands, without its zeros.
+class _Band(NamedTuple):
+    """Some rows of a filter's matrix, without the zeros at their ends."""
 
-    Each band has the lines that it makes, its weights, and the lines that it reads.
-    """
-    weights, bands = blur.weights(np.arange(side), side), []
-    for lines in (slice(top, top + _BAND) for top in range(0, side, _BAND)):
-        first, last = np.flatnonzero(weights[lines].any(axis=0))[[0, -1]]
+    made: slice  # the lines of the result
+    weights: np.ndarray
+    used: slice  # the lines of the input
+
+
+@lru_cache(maxsize=32)
+def _bands_of(blur: Blur, side: int) -> list[_Band]:
+    return _in_bands(blur.weights(np.arange(side), side))
+
+
+def _in_bands(weights: np.ndarray) -> list[_Band]:
+    bands = []
+    for top in range(0, len(weights), _BAND):
+        made = slice(top, min(top + _BAND, len(weights)))
+        first, last = np.flatnonzero(weights[made].any(axis=0))[[0, -1]]
         used = slice(first, last + 1)
-        bands.append((lines, weights[lines, used].copy(), used))
+        bands.append(_Band(made, weights[made, used].copy(), used))
     return bands
+
+
+def _multiplied(bands: list[_Band], plane: np.ndarray) -> np.ndarray:
+    """Return the matrix that has these bands, times the plane."""
+    product = np.empty((bands[-1].made.stop, plane.shape[1]), bands[0].weights.dtype)
+    for made, weights, used in bands:
+        np.matmul(weights, plane[used], out=product[made])
+    return product
 
 
 def imresize(plane: np.ndarray, shape: Shape, scale: float | None = None) -> np.ndarray:

@@ -166,7 +166,11 @@ def _error_on_object(
 
 @kernel()
 def _error_on_background(
-    pixels: np.ndarray, blocks: np.ndarray, table: np.ndarray, squared: np.ndarray, weights: np.ndarray
+    pixels: np.ndarray,
+    blocks: np.ndarray,
+    table: np.ndarray,
+    squared: np.ndarray,
+    weights: np.ndarray,
 ) -> float:
     """Return the weighted sum of the values, in the order of `numpy.einsum`.
 
