@@ -123,6 +123,14 @@ def warm_up(*modules: str) -> None:
         forkserver.ensure_running()
 
 
+def _worth_preloading() -> list[str]:
+    """Return the modules that workers are likely to need, judging by those that are loaded here."""
+    names = [name for name in list(sys.modules) if name.startswith(_WORTH_PRELOADING)]
+    if "salbench.metrics" in names:  # or every new worker would set Numba up again
+        names.append("salbench.metrics.preloading")
+    return names
+
+
 @contextmanager
 def _starting_python(variables: Mapping[str, str]) -> Iterator[None]:
     """Set the environment for a new interpreter, for the length of a block."""
@@ -141,7 +149,7 @@ class _Worker:
     def __init__(self, work: Callable[[Any], Any], fresh_with: Mapping[str, str] | None) -> None:
         start = "spawn" if fresh_with else "fork" if _can_fork() else "forkserver"
         if start == "forkserver":
-            warm_up(*(name for name in list(sys.modules) if name.startswith(_WORTH_PRELOADING)))
+            warm_up(*_worth_preloading())
         context: Any = multiprocessing.get_context(start)
         self.pipe, theirs = context.Pipe()
         environment = {**os.environ, **(fresh_with or {})}
