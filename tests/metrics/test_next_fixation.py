@@ -8,7 +8,7 @@ from scipy.special import logsumexp, softmax
 
 from salbench import InputError
 from salbench.evaluation.densities.saccades import (
-    center_without_fold,
+    CenterWithoutFold,
     cross_validate_kernels,
     learn_kernel,
 )
@@ -219,7 +219,7 @@ def test_a_folds_kernel_knows_nothing_of_its_fixations(count):
     recorded = {name: scanpaths(int(name), [6, 5], SHAPE) for name in folds}
     changed = recorded | {name: scanpaths(9, [8], SHAPE) for name in folds if folds[name] == 1}
     before, after = (
-        cross_validate_kernels(folds, center_without_fold(folds, each.get), each.get)
+        cross_validate_kernels(folds, CenterWithoutFold(folds, each.get), each.get)
         for each in (recorded, changed)
     )
     assert before[1] == after[1]

@@ -1,6 +1,6 @@
 """The observers as a model of each other. It shows how well any method can hope to score."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,6 +54,22 @@ class HumanModel:
             )
         return density
 
+    def leaving_out(self, truth: Fixations) -> Callable[[Fixations], ModelDensity]:
+        """Return a function from a part of the fixations to what the rest of them predict.
+
+        It subtracts that part from the whole, which is quicker than blurring the rest.
+        """
+        from salbench.metrics.fixations.kernels import turn_into_rest
+
+        everyone = self._blurred(truth)
+
+        def density_without(part: Fixations) -> ModelDensity:
+            rest = self._blurred(part)
+            total = turn_into_rest(rest.ravel(), everyone.ravel())
+            return self._mixed(truth, rest, total)
+
+        return density_without
+
     def measure(
         self, truth: Fixations, protocol: FixationProtocol, metrics: Collection[str]
     ) -> Statistics:
@@ -70,15 +86,11 @@ class HumanModel:
     def _leaving_one_out(
         self, truth: Fixations, protocol: FixationProtocol, metrics: Collection[str]
     ) -> Statistics:
-        from salbench.metrics.fixations.kernels import turn_into_rest
-
-        everyone, observers = self._blurred(truth), _observers(truth)
+        density_without, observers = self.leaving_out(truth), _observers(truth)
         measured, percentiles, weights = [], [], []
         for observer in np.unique(observers):
             own = truth.part(observers == observer)
-            others = self._blurred(own)
-            total = turn_into_rest(others.ravel(), everyone.ravel())
-            scorer = DensityScorer(self._mixed(truth, others, total), own, protocol)
+            scorer = DensityScorer(density_without(own), own, protocol)
             measured.append(scorer.measure([each for each in metrics if each != "auc_judd"]))
             percentiles.append(scorer.points.percentiles())
             weights.append(np.ones(len(percentiles[-1])) if own.weights is None else own.weights)

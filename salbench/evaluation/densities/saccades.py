@@ -7,10 +7,11 @@ read once, on rings around the fixations, and a step of the optimiser sees no pi
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
+from salbench import workers
 from salbench.evaluation.densities.curves import tents
 from salbench.evaluation.densities.fitting import shuffled
 from salbench.metrics import FixationPool
@@ -24,11 +25,13 @@ from salbench.metrics.scanpaths.saccades import (
     on_knots,
 )
 from salbench.metrics.scanpaths.truth import Scanpaths
+from salbench.threads import one_thread
 
 DensityOf = Callable[[int, str], np.ndarray]  # from a fold and an image's name
 
 _KNOTS = LENGTH_KNOTS, DIRECTION_KNOTS
 _ENOUGH_SACCADES, _ENOUGH_IMAGES = 12_000, 400  # to learn some 400 smooth numbers from
+_IMAGES_PER_WORKER = 20  # fewer do not repay starting a process
 _FINE = 2  # rings, and places on a ring, between two knots
 # Weak priors, in nats, on the steps and bends of the gains' logarithms. They fill in the lengths
 # and directions that nobody's saccades had.
@@ -37,14 +40,29 @@ _WIDEST_LOG = 20  # so that no gain is 0 in single precision
 
 
 def cross_validate_kernels(
-    folds: Mapping[str, int], density_of: DensityOf, scanpaths_of: Callable[[str], Scanpaths]
+    folds: Mapping[str, int],
+    density_of: DensityOf,
+    scanpaths_of: Callable[[str], Scanpaths],
+    cores: int = 1,
 ) -> tuple[SaccadeKernel, ...]:
     """Learn one kernel for each fold of the images, from the other folds' saccades.
 
     `density_of(fold, image)` must not have learned from that fold's fixations either.
     """
+    learn = partial(_kernel_of_fold, folds, density_of, scanpaths_of)
+    cores = min(cores, 1 + len(folds) // _IMAGES_PER_WORKER)
+    return tuple(workers.in_order(learn, range(max(folds.values()) + 1), cores))
 
-    def training_images(fold: int) -> Iterator[tuple[np.ndarray, Scanpaths]]:
+
+def _kernel_of_fold(
+    folds: Mapping[str, int],
+    density_of: DensityOf,
+    scanpaths_of: Callable[[str], Scanpaths],
+    fold: int,
+) -> SaccadeKernel:
+    import scipy.optimize  # noqa: F401 - as in `fit_model`, before the threads are limited
+
+    def training_images() -> Iterator[tuple[np.ndarray, Scanpaths]]:
         others = [name for name in shuffled(folds) if folds[name] != fold]
         images = saccades = 0
         for name in others:
@@ -55,28 +73,31 @@ def cross_validate_kernels(
             if images >= _ENOUGH_IMAGES or saccades >= _ENOUGH_SACCADES:
                 return
 
-    return tuple(learn_kernel(training_images(fold)) for fold in range(max(folds.values()) + 1))
+    with one_thread():
+        return learn_kernel(training_images())
 
 
-def center_without_fold(
-    folds: Mapping[str, int], scanpaths_of: Callable[[str], Scanpaths]
-) -> DensityOf:
-    """Return `density_of` for `center-fitted`: the centre bias of the other folds' other images."""
+class CenterWithoutFold:
+    """The `density_of` for `center-fitted`: the centre bias of the other folds' other images."""
 
-    @cache
-    def pool_without(fold: int) -> tuple[list[str], FixationPool]:
-        others = {name: scanpaths_of(name).scored_part for name in folds if folds[name] != fold}
-        seen = {name: each for name, each in sorted(others.items()) if len(each)}
-        points, shapes = zip(*((each.points, each.shape) for each in seen.values()), strict=True)
-        return list(seen), FixationPool(points, shapes)
+    def __init__(self, folds: Mapping[str, int], scanpaths_of: Callable[[str], Scanpaths]) -> None:
+        self._folds, self._scanpaths_of = folds, scanpaths_of
+        self._pools: dict[int, tuple[list[str], FixationPool]] = {}
 
-    def density_of(fold: int, name: str) -> np.ndarray:
-        (names, pool), shape = pool_without(fold), scanpaths_of(name).shape
+    def __call__(self, fold: int, name: str) -> np.ndarray:
+        if fold not in self._pools:
+            self._pools[fold] = self._pool_without(fold)
+        (names, pool), shape = self._pools[fold], self._scanpaths_of(name).shape
         if len(names) < 2:  # there is no other image
             return np.ones(shape)
         return pool.center_bias.density(names.index(name), shape)
 
-    return density_of
+    def _pool_without(self, fold: int) -> tuple[list[str], FixationPool]:
+        names = [name for name in sorted(self._folds) if self._folds[name] != fold]
+        others = {name: self._scanpaths_of(name).scored_part for name in names}
+        seen = {name: each for name, each in others.items() if len(each)}
+        points, shapes = zip(*((each.points, each.shape) for each in seen.values()), strict=True)
+        return list(seen), FixationPool(points, shapes)
 
 
 def learn_kernel(images: Iterable[tuple[np.ndarray, Scanpaths]]) -> SaccadeKernel:

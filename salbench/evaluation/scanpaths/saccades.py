@@ -8,7 +8,7 @@ import numpy as np
 
 from salbench.evaluation.densities.fitting import folds_of
 from salbench.evaluation.densities.models import FittedMaps, fit_model
-from salbench.evaluation.densities.saccades import center_without_fold, cross_validate_kernels
+from salbench.evaluation.densities.saccades import CenterWithoutFold, cross_validate_kernels
 from salbench.evaluation.request import LIKELIHOOD, MetricChoice
 from salbench.evaluation.scanpaths.observed import Observed
 from salbench.evaluation.scanpaths.scoring import NextFixationMethod
@@ -18,7 +18,6 @@ from salbench.metrics import Fixations
 from salbench.metrics.scanpaths.next_fixation import NextFixation
 from salbench.metrics.scanpaths.saccades import SaccadeKernel
 from salbench.metrics.scores import Truth
-from salbench.threads import one_thread
 
 
 @dataclass
@@ -42,27 +41,27 @@ def fit_saccades(
     *,
     units: Units | None,
     seed: int,
+    cores: int = 1,
 ) -> WithSaccades:
     """Learn the kernels for these maps, or without any for `center-fitted`.
 
     They are learned from whole scanpaths, so `--order` changes only what is scored.
     """
-    import scipy.optimize  # noqa: F401 - as in `fit_model`, before the threads are limited
-
     whole, fitted = Observed(observed.dataset, order=None), None
     density_of: Callable[[int, str], np.ndarray]
     if maps:
         maps = replace(maps, files={name: maps.files[name] for name in names})
         metrics = MetricChoice((LIKELIHOOD,))
-        model = fit_model("", truth_of, names, names, maps, metrics=metrics, units=units)
+        model = fit_model(
+            "", truth_of, names, names, maps, metrics=metrics, units=units, cores=cores
+        )
         assert isinstance(model, FittedMaps)
         fitted, folds, density_of = model, model.fits.folds, partial(_density, model, truth_of)
     else:
         seen = [name for name in names if len(whole(name))]
         folds = folds_of(names, seen, by_subfolder=units == "subfolders")
-        density_of = center_without_fold(folds, whole)
-    with one_thread():
-        by_fold = cross_validate_kernels(folds, density_of, whole)
+        density_of = CenterWithoutFold(folds, whole)
+    by_fold = cross_validate_kernels(folds, density_of, whole, cores)
     return WithSaccades(observed, seed, fitted, {name: by_fold[folds[name]] for name in names})
 
 

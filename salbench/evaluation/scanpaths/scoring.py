@@ -112,10 +112,10 @@ class Observers(ScanpathMethod):
         if not (model := self.model) or set(metrics).isdisjoint(NEXT_FIXATION_METRICS):
             return statistics
         observers = self.observed.observers(name) or []
+        of_the_rest = model.leaving_out(truth)
 
         def density_without(path: int) -> np.ndarray:
-            others = truth.part(np.asarray(truth.observers) != observers[path])
-            return model.density(truth, others).values
+            return of_the_rest(truth.part(np.asarray(truth.observers) == observers[path])).values
 
         baseline = truth.center_bias
         return statistics | measure_fixed_densities(density_without, prediction, protocol, baseline)

@@ -45,6 +45,7 @@ def run(inputs: SimulateInputs, task: Task) -> None:
             opened.maps if opened else None,
             units=inputs.units,
             seed=inputs.seed,
+            cores=task.cores,
         )
     measured = _measure(method, inputs, scoring.names, task.cores)
     task.check_files_unchanged(digests)
