@@ -93,12 +93,6 @@ class ScanpathFile:
                 f"{self.place} has many rows that repeat the point before, as gaze samples do; if "
                 "each is a fixation, number them in a column called order"
             )
-        is_numbered = "order" in recording.columns or "start" in recording.columns
-        if not is_numbered and any(map(_seems_shuffled, recording.images.values())):
-            raise InputError(
-                f"{self.place} has its samples' rows mixed up, and no column called order; pass "
-                "--columns order=TITLE for the column that numbers the fixations"
-            )
         named = self._by_name(recording, dataset)
         images = {
             name: replace(gaze, shape=options.stated_shape or gaze.shape or observed[name].frame)
@@ -118,7 +112,8 @@ class ScanpathFile:
             if problem := why_no_scanpaths(gaze):
                 raise InputError(
                     f"{self.place}: the fixations on {name} are no scanpaths: {problem}; pass "
-                    "--columns observer=TITLE if a column of another title numbers the samples"
+                    "--columns observer=TITLE,order=TITLE if columns of other titles number the "
+                    "samples and their fixations"
                 )
             try:
                 images[name] = on_image(gaze, observed[name].frame, dataset.options.drop_outside)
@@ -178,14 +173,6 @@ class ScanpathFile:
                 f"{self.place}: {padded} of the {len(paths)} scanpaths end with several fixations "
                 "at x=0, y=0, like padding; remove those, or put them at 0.5 if they are real"
             )
-
-
-def _seems_shuffled(gaze: Gaze) -> bool:
-    """Return whether an image's rows go neither sample by sample, nor step by step."""
-    if gaze.viewings is None or gaze.sequence is None:
-        return False
-    blocks = np.count_nonzero(np.diff(gaze.viewings)) + 1
-    return bool(blocks > len(np.unique(gaze.viewings)) and (np.diff(gaze.sequence) < 0).any())
 
 
 def _seem_reduced(predicted: np.ndarray, observed: np.ndarray) -> bool:

@@ -119,9 +119,57 @@ def test_mixed_up_rows_need_a_column_of_their_order(study):
     write_table("model.csv", None, titles, sorted(rows, key=lambda row: row[2]))
     assert scored().scores == by_hand(predicted, observed)
     write_table("model.csv", None, titles, sorted(rows, key=lambda row: row[3]))
-    with pytest.raises(InputError, match="--scanpath-columns order=TITLE"):
+    with pytest.raises(InputError, match=r"mixed up.*--scanpath-columns.*order=TITLE"):
         scored()
     assert scored(scanpath_columns="order=step").scores == by_hand(predicted, observed)
+
+
+@pytest.mark.parametrize("clue", ["rows", "restarting_clock", "running_clock", "index"])
+def test_two_viewings_are_never_joined_into_one_scanpath(study, clue):
+    observed, predicted = study
+    again = [[*row, 2] for row in rows_of({"00": predicted["00"][:1]})]
+    rows = sorted([*([*row, 1] for row in rows_of(observed)), *again], key=lambda row: row[1])
+    for number, row in enumerate(rows):
+        restarting = 400 * row[2] + 70 * row[-1]
+        row.append({"restarting_clock": restarting, "index": number}.get(clue, 400 * number))
+    last = {"rows": "note", "index": "index"}.get(clue, "start")
+    write_table("gaze.csv", None, f"image,observer,step,x,y,duration,session,{last}", rows)
+    with pytest.raises(InputError, match=r"image 00.*two parts"):
+        scored()
+    assert scored("maps").images == len(observed)
+    observed["00"].append(predicted["00"][0])
+    assert scored(columns="trial=session").scores == by_hand(predicted, observed)
+
+
+@pytest.mark.parametrize("file", ["gaze.csv", "model.csv"])
+def test_a_table_gives_its_own_scanpaths_or_stops(study, file):
+    observed, predicted = study
+    rows = rows_of(observed if file == "gaze.csv" else predicted)
+    mixed = sorted(rows, key=lambda row: row[3])
+
+    def with_index(rows):
+        return [[*row, number] for number, row in enumerate(rows)]
+
+    for titles, table, message in [
+        ("image,who,step,x,y,duration,index", with_index(rows), "numbers run on"),
+        ("image,observer,step,x,y,duration,index", with_index(mixed), "mixed up"),
+        ("image,observer,step,x,y,duration", mixed, "mixed up"),
+        (
+            "image,observer,step,x,y,time",
+            [[*row[:5], row[5] + row[2] / 9] for row in rows],
+            "close",
+        ),
+    ]:
+        write_table(file, None, titles, table)
+        with pytest.raises(InputError, match=message):
+            scored()
+    for titles, table in [
+        ("image,observer,step,x,y,duration,index", with_index(rows)),
+        ("image,observer,step,x,y,duration,index", sorted(with_index(rows), key=lambda r: r[3])),
+        ("image,observer,step,x,y,duration,start", [[*row, 400 * row[2]] for row in mixed]),
+    ]:
+        write_table(file, None, titles, table)
+        assert scored().scores == by_hand(predicted, observed)
 
 
 def test_without_durations_those_measures_are_dashes(study, capsys):

@@ -47,6 +47,7 @@ class Gaze:
     # SALICON defines its ground truth by the pixels that a mouse touched, not by how often.
     is_traced: bool = False
     is_anonymous: bool = False  # the observers' labels are only their places in the image's list
+    order_doubt: str = ""  # why a table's fixations may not be the scanpaths that they seem
     corrections: tuple[str, ...] = ()  # see `datasets/corrections.py`
 
     @property

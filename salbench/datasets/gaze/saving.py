@@ -17,7 +17,8 @@ def gaze_as_bytes(images: Mapping[str, Gaze]) -> bytes:
     for name, gaze in images.items():
         present = [column for column in COLUMNS if getattr(gaze, column) is not None]
         facts = {"shape": gaze.shape, "is_traced": gaze.is_traced, "corrections": gaze.corrections}
-        listed.append([name, len(gaze.points), present, facts])
+        doubt = {"order_doubt": gaze.order_doubt} if gaze.order_doubt else {}
+        listed.append([name, len(gaze.points), present, facts | doubt])
     file = io.BytesIO()
     np.save(file, np.frombuffer(json.dumps(listed).encode(), np.uint8))
     for column in COLUMNS:
@@ -40,6 +41,10 @@ def read_saved_gaze(path: Path) -> dict[str, Gaze]:
         height, width = facts["shape"]
         corrections = tuple(facts["corrections"])
         images[name] = Gaze(
-            shape=(height, width), is_traced=facts["is_traced"], corrections=corrections, **own
+            shape=(height, width),
+            is_traced=facts["is_traced"],
+            order_doubt=facts.get("order_doubt", ""),
+            corrections=corrections,
+            **own,
         )
     return images

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from salbench.datasets.corrections import TABLE_ORDER, TRACKER_FORMAT
+from salbench.datasets.gaze.doubts import doubts_about_order
 from salbench.datasets.gaze.headers import Header
 from salbench.datasets.gaze.numbering import offset_of_numbers, row_without_number
 from salbench.datasets.gaze.recording import LAYOUT, Gaze, Recording, TableFacts, checked_name
@@ -171,6 +172,14 @@ def _by_image(rows: Rows, reader: RowReader, header: Header, source: Path) -> di
         layout = np.column_stack([rows[role] for role in LAYOUT])
         columns["layout"] = layout, ~holds_throughout(np.isnan(layout).all(axis=1))
 
+    doubts = doubts_about_order(
+        rows,
+        viewings,
+        ranks,
+        is_unnumbered=has_order[images] & (~counts_fixations | (offset is None)),
+        has_viewing=has_viewings[images],
+        starts=np.where(is_timed[images], clock.starts(), np.nan),
+    )
     points = np.column_stack([rows["x"], rows["y"]])
     rows_by_image = _rows_of_each(images, len(names))
     by_image = {}
@@ -179,7 +188,9 @@ def _by_image(rows: Rows, reader: RowReader, header: Header, source: Path) -> di
         known = {
             name: each[own] for name, (each, has) in columns.items() if has[image] and len(own)
         }
-        by_image[names[image]] = Gaze(points[own], corrections=corrections, **known)
+        by_image[names[image]] = Gaze(
+            points[own], corrections=corrections, order_doubt=doubts.get(image, ""), **known
+        )
     return by_image
 
 

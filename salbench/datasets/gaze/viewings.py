@@ -17,7 +17,7 @@ def why_no_scanpaths(gaze: Gaze) -> str:
     places = np.column_stack([_viewings(gaze), _sequence(gaze)])
     if len(np.unique(places, axis=0)) < len(places):
         return "two have the same place in one viewing; an observer or trial column must part them"
-    return ""
+    return gaze.order_doubt
 
 
 def rows_of_scanpaths(gaze: Gaze) -> list[np.ndarray]:
