@@ -205,7 +205,7 @@ class PlannedDataset(Frozen):
 
 def digest_of_trainer(trainer: str) -> str:
     """Return a digest of a trainer's code, and of the code that reads its data."""
-    return fingerprint(trainer.partition(":")[0], "salbench.datasets.dataset").digest
+    return fingerprint(trainer.partition(":")[0], "salbench.pipeline.training_examples").digest
 
 
 class Training(Frozen):

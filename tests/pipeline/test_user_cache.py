@@ -78,6 +78,25 @@ def test_other_data_or_another_recipe_seed_or_code_trains_again(trainings, monke
     assert trainings.run() == 6
 
 
+def test_keeping_a_trackers_lost_gaze_trains_again(trainings):
+    table = Path("gaze.csv")
+    as_eyelink = table.read_text().replace(",x,y,", ",CURRENT_FIX_X,CURRENT_FIX_Y,")
+    table.write_text(as_eyelink + "00,1,9,0,0,100\n")
+    assert trainings.run() == 1
+    assert trainings.run(truth=TRUTH | {"accept": ["one-point"]}) == 2
+
+
+def test_renaming_a_table_that_names_its_observer_trains_again(trainings):
+    Path("tables").mkdir()
+    for seed, observer in enumerate(["old1", "old2", "young1"]):
+        make_study(seed)
+        Path("gaze.csv").rename(f"tables/{observer}.csv")
+    truth = TRUTH | {"fixations": "tables", "columns": "observer=file", "observers": ["old*"]}
+    assert trainings.run(truth=truth) == 1
+    Path("tables/old2.csv").rename("tables/young0.csv")
+    assert trainings.run(truth=truth) == 2
+
+
 @pytest.mark.parametrize("edited", ["data", "code"])
 def test_what_was_edited_during_the_training_is_not_kept(trainings, monkeypatch, edited):
     edits = {

@@ -1,7 +1,6 @@
 """Make one piece of learned data, or copy it from the user's cache."""
 
 import io
-from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -10,11 +9,11 @@ import numpy as np
 from salbench.algorithms import learned
 from salbench.cache import user_cache
 from salbench.cache.files import DAMAGED, digest, write_bytes
-from salbench.datasets.dataset import Dataset
 from salbench.errors import InputError
 from salbench.pipeline.job_inputs import TrainInputs
 from salbench.pipeline.plan import digest_of_trainer
 from salbench.pipeline.task import Task
+from salbench.pipeline.training_examples import examples_of
 from salbench.threads import limited_to
 
 
@@ -47,7 +46,7 @@ def _cached_or_trained(inputs: TrainInputs, task: Task) -> bytes:
     train = resolve_name(training.trainer)
     with limited_to(task.cores):
         rng = np.random.default_rng(training.seed)
-        arrays = train(_examples(dataset), rng, **training.recipe)
+        arrays = train(examples_of(dataset), rng, **training.recipe)
     # What was learned from an edited file must not be kept under the key of the old one.
     task.check_files_unchanged(inputs.digests)
     if digest_of_trainer(training.trainer) != training.code:
@@ -56,16 +55,6 @@ def _cached_or_trained(inputs: TrainInputs, task: Task) -> bytes:
     learned.save(file, arrays, provenance)
     user_cache.write(entry, file.getvalue())
     return file.getvalue()
-
-
-def _examples(dataset: Dataset) -> list[learned.Example]:
-    read_fixations = cache(dataset.read_fixations)
-
-    def points(name: str) -> np.ndarray:
-        return read_fixations()[name][0].astype(int)
-
-    readers = dataset.read_photo, points, dataset.read_mask
-    return [learned.Example(*(partial(read, name) for read in readers)) for name in dataset.names]
 
 
 def trained_key(path: Path) -> str | None:

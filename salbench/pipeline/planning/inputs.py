@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from salbench.cache.files import DigestCache, digest
+from salbench.cache.files import DigestCache, digest, digest_bytes
 from salbench.datasets.catalogue import find_source, is_present
 from salbench.datasets.dataset import Dataset
 from salbench.datasets.opening import open_own, open_standard
@@ -122,7 +122,19 @@ def training_digest(dataset: Dataset, digest_of: DigestCache) -> str:
     """
     tables = [digest_of(file) for file in dataset.further_tables]
     how_to_read = dataset.truth_format, dataset.departures, dataset.options.truth_channel
-    return digest(content_digest(dataset, digest_of), tables, how_to_read)
+    return digest(content_digest(dataset, digest_of), tables, how_to_read, _table_points(dataset))
+
+
+def _table_points(dataset: Dataset) -> list[str]:
+    """Return a digest of each image's fixations as they are read, if they come from tables.
+
+    The tables' content does not decide them alone. A file's name may be its observer or its
+    image, and `accept` may keep a tracker's lost gaze.
+    """
+    if dataset.truth_format != "fixation-table":
+        return []
+    images = dataset.read_gaze().values()
+    return [digest_bytes(gaze.points.astype(float).tobytes()) for gaze in images]
 
 
 def content_digest(dataset: Dataset, digest_of: DigestCache) -> str:
