@@ -124,11 +124,14 @@ def _other_truth(one: Terms, other: Terms) -> str:
         if sigmas[0] != sigmas[1]:
             first, second = (f"{sigma:g} px" if sigma else "the default" for sigma in sigmas)
             return f"other ground truth: its blur has other sigmas ({first} and {second})"
-    if have_same_files(one, other):
+    # The same bytes can give other fixations: `accept` may keep lost gaze, and a table's name may
+    # be its observer.
+    has_same_fixations = one.decoded.all_fixations in (other.decoded.all_fixations, UNKNOWN)
+    if have_same_files(one, other) and has_same_fixations:
         return ""
     if changed := _differing(one, one.decoded.images, other, other.decoded.images):
         return f"other ground truth for {some(changed)}{advice}"
-    if one.decoded.all_fixations not in (other.decoded.all_fixations, UNKNOWN):
+    if not has_same_fixations:
         return (
             "other ground truth: the fixations differ on images that are not scored, or by "
             "fractions of a pixel, and shuffled AUC depends on both"

@@ -162,6 +162,22 @@ def test_two_folders_of_results_combine_without_any_maps_or_photos():
     assert_same_numbers(evaluate(["A", "B"], "paper", **options), together)
 
 
+def test_the_same_file_read_with_and_without_lost_gaze_is_other_ground_truth():
+    prepare("table")
+    move_a_fixation("a/3")
+    table = Path("data/gaze.csv")
+    header, rows = table.read_text().split("\n", 1)
+    table.write_text(header.replace("x,y", "CURRENT_FIX_X,CURRENT_FIX_Y") + "\n" + rows)
+    dropping = {"fixations": table, "size": "32x24"}
+    keeping = dropping | {"accept": ["one-point"]}
+    evaluate("maps/A", "dropped", **dropping)
+    evaluate("maps/A", "kept", **keeping)
+    with pytest.raises(salbench.InputError, match=r"cannot compare.* ground truth for .*a/3"):
+        salbench.compare("dropped", "kept")
+    with pytest.raises(salbench.InputError, match=r"cannot combine.* ground truth for .*a/3"):
+        evaluate(["dropped", "maps/New"], "paper", **keeping)
+
+
 def change_a_pixel(file):
     pixels = np.array(Image.open(file))
     pixels[1, 1] = 255 - pixels[1, 1]
