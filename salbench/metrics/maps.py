@@ -25,14 +25,19 @@ def prepare_map(
     plane = _narrowest(as_plane(saliency, "map", check_finite=check_finite))
     if plane.shape == shape:
         return np.ascontiguousarray(plane)
-    if plane.shape == shape[::-1]:
+    refuse_rotated(plane.shape, shape)
+    if plane.min() == plane.max():  # interpolation would add rounding noise, to be stretched later
+        return np.full(shape, plane[0, 0])
+    return resized(plane, shape, resize)
+
+
+def refuse_rotated(map_shape: tuple[int, ...], shape: tuple[int, int]) -> None:
+    """Raise InputError if a map has the ground truth's two sides exchanged."""
+    if map_shape == shape[::-1] != shape:
         raise InputError(
             f"the map is {shape[0]}×{shape[1]} and the ground truth {shape[1]}×{shape[0]}: one is "
             "rotated, as when only one program heeds the photo's EXIF orientation"
         )
-    if plane.min() == plane.max():  # interpolation would add rounding noise, to be stretched later
-        return np.full(shape, plane[0, 0])
-    return resized(plane, shape, resize)
 
 
 def resized(plane: np.ndarray, shape: tuple[int, int], resize: Resize) -> np.ndarray:

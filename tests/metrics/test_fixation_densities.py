@@ -47,6 +47,17 @@ def test_a_log_density_may_rule_pixels_out_and_have_any_size():
     assert found == pytest.approx(1)
 
 
+@pytest.mark.parametrize("shape", [(8, 60), (8, 400), (300, 6), (90, 120), (10, 12)])
+def test_resizing_a_density_keeps_the_probability_of_every_pixel(shape):
+    for place in range(30):
+        peak = np.zeros((30, 40))
+        peak[place, place] = 1
+        alone = ModelDensity(peak).at_size(shape)
+        assert alone.sum() == pytest.approx(1)
+        # A single 1 is no 8-bit map, and must not be rounded as one.
+        np.testing.assert_allclose(alone, ModelDensity(peak + 1e-15).at_size(shape), atol=1e-9)
+
+
 @pytest.mark.parametrize(
     ("values", "cause"), [(-np.eye(3), "log-density"), (np.zeros((3, 3)), "sums to 0")]
 )

@@ -14,7 +14,7 @@ import numpy as np
 from salbench.arrays import as_plane
 from salbench.errors import InputError
 from salbench.metrics.fixations.blur import Blur, Factors, Shape
-from salbench.metrics.maps import prepare_map, resized
+from salbench.metrics.maps import refuse_rotated, resized
 
 
 class ModelDensity:
@@ -59,10 +59,11 @@ class ModelDensity:
         """Return the probabilities of the pixels of an image of this shape."""
         if self.values.shape == shape:
             return self.values
-        if self.values.size > shape[0] * shape[1] and self.values.min() < self.values.max():
-            values = cv2.resize(self.values, shape[::-1], interpolation=cv2.INTER_AREA)
+        refuse_rotated(self.values.shape, shape)
+        if self.values.min() == self.values.max():  # interpolation would add rounding noise
+            values = np.full(shape, self.values[0, 0])
         else:
-            values = prepare_map(self.values, shape, "bilinear")
+            values = _shrunk_or_enlarged(self.values, shape)
         return values / values.sum()
 
     def resized(self, shape: Shape) -> "ModelDensity":
@@ -71,8 +72,7 @@ class ModelDensity:
             return self
         values, rows, factors = self.at_size(shape), len(self.values), None
         is_enlarged = 2 * rows <= shape[0] and self.values.shape[1] <= shape[1]
-        # `at_size` takes values such as a single 1 for an 8-bit map, and then rounds them.
-        if is_enlarged and prepare_map(self.values, self.values.shape, "bilinear").dtype == float:
+        if is_enlarged:
             down = resized(np.eye(rows), (shape[0], rows), "bilinear")
             across = resized(self.values, (rows, shape[1]), "bilinear").T
             factors = Factors(down / (down.sum(axis=0) @ across.sum(axis=0)), across)
@@ -105,6 +105,19 @@ class MeanDensity:
     @classmethod
     def of(cls, values: Any) -> "MeanDensity":
         return values if isinstance(values, MeanDensity) else cls(ModelDensity(values).values)
+
+
+def _shrunk_or_enlarged(values: np.ndarray, shape: Shape) -> np.ndarray:
+    """Shrink a density by area, or enlarge it bilinearly. It may need both, one for each side."""
+    (rows, columns), (height, width) = values.shape, shape
+    # If one side grows, OpenCV interpolates the other too. That skips pixels, and loses their
+    # probability, once the side shrinks to less than half.
+    if (rows > 2 * height and columns < width) or (columns > 2 * width and rows < height):
+        shrunk = min(columns, width), min(rows, height)
+        values = cv2.resize(values, shrunk, interpolation=cv2.INTER_AREA)
+    if values.size > height * width:
+        return cv2.resize(values, (width, height), interpolation=cv2.INTER_AREA)
+    return resized(values, shape, "bilinear")
 
 
 def stretched_density(values: np.ndarray, shape: Shape) -> np.ndarray:
