@@ -20,7 +20,7 @@ from salbench.metrics.scanpaths.next_fixation import (
     sample_scanpaths,
     score_fixations,
 )
-from salbench.metrics.scanpaths.predictions import LogPrediction
+from salbench.metrics.scanpaths.predictions import LogPrediction, predict
 from salbench.metrics.scanpaths.saccades import DIRECTION_KNOTS, LENGTH_KNOTS, SaccadeKernel
 from salbench.metrics.scanpaths.scores import ScanpathScores
 from salbench.metrics.scanpaths.truth import Scanpaths
@@ -236,3 +236,28 @@ def test_logarithms_of_any_range_score_as_scipy_sums_them(spread):
         auc = np.mean(logs < logs[pixel]) + 0.5 / logs.size
         nss = (density[pixel] - density.mean()) / density.std()
         assert LogPrediction(logs).at(*pixel) == pytest.approx((bits, auc, nss), abs=1e-11)
+
+
+@pytest.mark.parametrize("size", [(47, 67), (224, 224), (25, 100)])
+def test_shrinking_a_density_keeps_its_ties(size):
+    density = np.ones(size)
+    density[: size[0] // 4] = 3
+    prediction = predict(lambda _: density, np.zeros((1, 2)), SHAPE, log=False)
+    aucs = {prediction.at(row, column).auc for row in range(15, 30, 4) for column in range(41)}
+    assert len(aucs) == 1
+    assert aucs.pop() == pytest.approx(0.375, abs=0.02)
+
+
+@pytest.mark.parametrize("factor", [1 / 3, 3])
+def test_a_log_density_of_another_size_keeps_what_would_round_to_zero(factor):
+    def logs(height, width):
+        y, x = (np.indices((height, width)) + 0.5) / height
+        return np.where(y > 0.9, -np.inf, -2000 * x.round(1))
+
+    def bits(plane, row, column):
+        return predict(lambda _: plane, np.zeros((1, 2)), (30, 30), log=True).at(row, column).bits
+
+    other, own = logs(int(30 * factor), int(30 * factor)), logs(30, 30)
+    assert bits(other, 4, 25) == pytest.approx(bits(own, 4, 25), rel=0.13)
+    assert bits(other, 4, 25) < -2000
+    assert bits(other, 29, 25) == bits(own, 29, 25) == pytest.approx(np.log2(900) - 52)
