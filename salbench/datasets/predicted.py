@@ -27,7 +27,7 @@ from salbench.errors import InputError
 OWN_SIZE = "images"  # as a size: the coordinates are each image's own pixels
 _TEXT_SUFFIXES = (*TABLE_SUFFIXES, *EYELINK_SUFFIXES, ".json")
 _ENOUGH_TO_JUDGE, _ENOUGH_TO_JUDGE_FINELY = 30, 100  # fixations
-_MOST_ENDING_AT_ZERO = 0.1  # of the scanpaths. A model that clips its points has a few.
+_MOST_SEEMING_PADDED = 0.1  # of the scanpaths. A model that clips its points has a few.
 
 
 def holds_scanpaths(place: str | Path) -> bool:
@@ -165,14 +165,30 @@ class ScanpathFile:
             )
 
     def _refuse_padding(self, images: Mapping[str, Gaze]) -> None:
-        """Stop if many scanpaths were filled up with zeros, as those in one array are."""
+        """Stop if many scanpaths were filled up to one length, as those in one array are."""
         paths = [gaze.points[rows] for gaze in images.values() for rows in rows_of_scanpaths(gaze)]
         padded = sum(path.any() and not path[-2:].any() for path in paths)
-        if padded > _MOST_ENDING_AT_ZERO * len(paths):
+        if padded > _MOST_SEEMING_PADDED * len(paths):
             raise InputError(
                 f"{self.place}: {padded} of the {len(paths)} scanpaths end with several fixations "
                 "at x=0, y=0, like padding; remove those, or put them at 0.5 if they are real"
             )
+        if (padded := _count_ending_in_copies(paths)) > _MOST_SEEMING_PADDED * len(paths):
+            raise InputError(
+                f"{self.place}: {padded} of the {len(paths)} scanpaths end with copies of one "
+                "fixation, like padding; remove those, or move each by 0.001 if they are real"
+            )
+
+
+def _count_ending_in_copies(paths: list[np.ndarray]) -> int:
+    """Count the scanpaths that end with one point three times, unless the model often stays put."""
+    ending = earlier = 0
+    for path in paths:
+        moves = np.flatnonzero(np.diff(path, axis=0).any(axis=1))
+        if len(moves) > 1:  # with fewer, it is a model that stares
+            ending += len(path) - moves[-1] > 3
+            earlier += moves[-1] >= len(moves)
+    return int(ending) if ending > 2 * earlier else 0
 
 
 def _seem_reduced(predicted: np.ndarray, observed: np.ndarray) -> bool:

@@ -113,6 +113,20 @@ def test_zeros_that_fill_an_array_are_not_scored_as_fixations(study):
         as_gaze(np.array(padded["00"]), (HEIGHT, WIDTH))
 
 
+@pytest.mark.parametrize("filling", [{"mode": "edge"}, {"constant_values": 1}])
+def test_other_padding_is_not_scored_either(study, filling):
+    padded = {
+        image: [np.pad(path, [(0, 8 - len(path)), (0, 0)], **filling) for path in paths]
+        for image, paths in study[1].items()
+    }
+    write_table("model.csv", padded)
+    with pytest.raises(InputError, match="copies of one fixation"):
+        scored()
+    lingering = {i: [np.repeat(path, 3, axis=0) for path in each] for i, each in study[1].items()}
+    write_table("model.csv", lingering)
+    assert scored().scores == by_hand(lingering, study[0])
+
+
 def test_mixed_up_rows_need_a_column_of_their_order(study):
     observed, predicted = study
     rows, titles = rows_of(predicted), "image,observer,step,x,y,duration"
