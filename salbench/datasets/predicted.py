@@ -27,7 +27,7 @@ from salbench.errors import InputError
 OWN_SIZE = "images"  # as a size: the coordinates are each image's own pixels
 _TEXT_SUFFIXES = (*TABLE_SUFFIXES, *EYELINK_SUFFIXES, ".json")
 _ENOUGH_TO_JUDGE, _ENOUGH_TO_JUDGE_FINELY = 30, 100  # fixations
-_MOST_SEEMING_PADDED = 0.1  # of the scanpaths. A model that clips its points has a few.
+MOST_SEEMING_PADDED = 0.1  # of the scanpaths. A model that clips its points has a few.
 
 
 def holds_scanpaths(place: str | Path) -> bool:
@@ -168,12 +168,12 @@ class ScanpathFile:
         """Stop if many scanpaths were filled up to one length, as those in one array are."""
         paths = [gaze.points[rows] for gaze in images.values() for rows in rows_of_scanpaths(gaze)]
         padded = sum(path.any() and not path[-2:].any() for path in paths)
-        if padded > _MOST_SEEMING_PADDED * len(paths):
+        if padded > MOST_SEEMING_PADDED * len(paths):
             raise InputError(
                 f"{self.place}: {padded} of the {len(paths)} scanpaths end with several fixations "
                 "at x=0, y=0, like padding; remove those, or put them at 0.5 if they are real"
             )
-        if (padded := _count_ending_in_copies(paths)) > _MOST_SEEMING_PADDED * len(paths):
+        if (padded := _count_ending_in_copies(paths)) > MOST_SEEMING_PADDED * len(paths):
             raise InputError(
                 f"{self.place}: {padded} of the {len(paths)} scanpaths end with copies of one "
                 "fixation, like padding; remove those, or move each by 0.001 if they are real"

@@ -10,7 +10,7 @@ import numpy as np
 
 from salbench.arrays import LOG_OF_ZERO
 from salbench.datasets.gaze.recording import Gaze, Shape, from_scanpaths
-from salbench.datasets.predicted import on_image
+from salbench.datasets.predicted import MOST_SEEMING_PADDED, on_image
 from salbench.errors import InputError
 from salbench.evaluation.scanpaths.observed import Observed, as_scanpaths
 from salbench.evaluation.scanpaths.scoring import NextFixationMethod, ScanpathMethod
@@ -124,11 +124,22 @@ def as_gaze(result: Any, shape: Shape) -> Gaze:
         raise InputError("it returned NaN or infinity; return a list of scanpaths, without padding")
     if 0 < fixations[:, :2].max() <= 1 < min(shape):
         raise InputError("it returned coordinates between 0 and 1; return the image's pixels")
+    if _is_padded(paths):
+        raise InputError("it returned rows of zeros; return a list of scanpaths, unpadded")
     durations = None
     if fixations.shape[1] == 3:
-        if not fixations.any(axis=1).all():
-            raise InputError("it returned rows of zeros; return a list of scanpaths, unpadded")
         if np.median(fixations[:, 2]) < _SHORTEST_USUAL_FIXATION:
             raise InputError("its durations are too short for milliseconds; convert them")
         durations = [path[:, 2] for path in paths]
     return from_scanpaths([path[:, :2] for path in paths], shape, durations=durations)
+
+
+def _is_padded(paths: list[np.ndarray]) -> bool:
+    """Return whether some of an image's scanpaths were filled up with zeros."""
+    are_zero = np.concatenate(paths) == 0
+    if are_zero.shape[1] == 3:  # no fixation lasts 0 ms
+        return bool(are_zero.all(axis=1).any())
+    # A model that clips its points reaches the corner too, but more often an edge.
+    is_clipped = (are_zero.sum(axis=1) == 1).any()
+    ending = sum(path.any() and not path[-2:].any() for path in paths)
+    return not is_clipped and ending > MOST_SEEMING_PADDED * len(paths)

@@ -109,8 +109,10 @@ def test_zeros_that_fill_an_array_are_not_scored_as_fixations(study):
     write_table("model.csv", padded)
     with pytest.raises(InputError, match="like padding"):
         scored()
-    with pytest.raises(InputError, match="rows of zeros"):
-        as_gaze(np.array(padded["00"]), (HEIGHT, WIDTH))
+    for columns in (2, 3):
+        with pytest.raises(InputError, match="rows of zeros"):
+            as_gaze(np.array(padded["00"])[..., :columns], (HEIGHT, WIDTH))
+    assert len(as_gaze([[9, 9], [0, 4], [0, 0], [0, 0]], (HEIGHT, WIDTH)).points) == 4  # clipped
 
 
 @pytest.mark.parametrize("filling", [{"mode": "edge"}, {"constant_values": 1}])
