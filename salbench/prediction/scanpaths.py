@@ -142,4 +142,4 @@ def _is_padded(paths: list[np.ndarray]) -> bool:
     # A model that clips its points reaches the corner too, but more often an edge.
     is_clipped = (are_zero.sum(axis=1) == 1).any()
     ending = sum(path.any() and not path[-2:].any() for path in paths)
-    return not is_clipped and ending > MOST_SEEMING_PADDED * len(paths)
+    return bool(not is_clipped and ending > MOST_SEEMING_PADDED * len(paths))
