@@ -13,7 +13,7 @@ from salbench.pipeline.config import resolve
 from salbench.pipeline.given_maps import run_here
 from salbench.pipeline.run import Run
 from salbench.runs.results import Cell
-from tests.promises.gaze_study import FLAGS, IMAGES, TRUTH, make_study, write_table
+from tests.promises.gaze_study import FLAGS, IMAGES, TRUTH, make_study, rows_of, write_table
 from tests.promises.test_routes_agree import NO_FIGURES, printed_by
 
 PATHS = "gaze-scanpaths"
@@ -140,6 +140,16 @@ def test_repeats_of_tables_are_one_row(study):
     assert results.score(PATHS, "Ours", "stde") == pytest.approx(np.mean(each))
     command = ["evaluate", "model.csv", "model2.csv", *FLAGS, "--repeats=Ours=model*", "--json"]
     assert printed_by(command)[-1]["scores"]["stde"] == pytest.approx(np.mean(each))
+
+
+def test_the_table_of_repeats_counts_only_the_images_with_a_score(study):
+    write_table(
+        "gaze.csv", None, rows=[*rows_of({i: study[0][i] for i in IMAGES[1:]}), ["00", *[""] * 5]]
+    )
+    write_table("model2.csv", study[1])
+    results = stored("model.csv", "model2.csv", repeats={"Ours": "model*"}, metrics=["stde"])
+    table = (results.folder / f"tables/repeats-{PATHS}.md").read_text(encoding="utf-8")
+    assert "5 images, besides 1 without a score" in table
 
 
 @pytest.mark.parametrize("new", ["new.csv", "maps", None])

@@ -142,7 +142,7 @@ def repeats_table(view: View, dataset: str) -> Table:
         f"Each repeat on {view.dataset_label(dataset)}",
         [Column("Repeat", "method"), *(marked(view, Column.of(m), dataset, m) for m in metrics)],
         rows,
-        [describe_dataset(view, dataset, methods=[], metrics=metrics)],
+        [describe_dataset(view, dataset, methods=list(dict.fromkeys(repeat_of)), metrics=metrics)],
         sections=sections,
         marks=(),
         extra={"repeat_of": repeat_of},
