@@ -261,3 +261,11 @@ def test_a_log_density_of_another_size_keeps_what_would_round_to_zero(factor):
     assert bits(other, 4, 25) == pytest.approx(bits(own, 4, 25), rel=0.13)
     assert bits(other, 4, 25) < -2000
     assert bits(other, 29, 25) == bits(own, 29, 25) == pytest.approx(np.log2(900) - 52)
+
+
+def test_no_pixel_is_lost_where_one_side_shrinks_and_the_other_grows():
+    for column in range(200, 210):
+        density = np.zeros((20, 410))
+        density[:, column] = 1
+        prediction = predict(lambda _, each=density: each, np.zeros((1, 2)), SHAPE, log=False)
+        assert prediction.at(9, 20).bits == pytest.approx(np.log2(41))

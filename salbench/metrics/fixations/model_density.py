@@ -63,7 +63,7 @@ class ModelDensity:
         if self.values.min() == self.values.max():  # interpolation would add rounding noise
             values = np.full(shape, self.values[0, 0])
         else:
-            values = _shrunk_or_enlarged(self.values, shape)
+            values = shrunk_or_enlarged(self.values, shape)
         return values / values.sum()
 
     def resized(self, shape: Shape) -> "ModelDensity":
@@ -107,7 +107,7 @@ class MeanDensity:
         return values if isinstance(values, MeanDensity) else cls(ModelDensity(values).values)
 
 
-def _shrunk_or_enlarged(values: np.ndarray, shape: Shape) -> np.ndarray:
+def shrunk_or_enlarged(values: np.ndarray, shape: Shape) -> np.ndarray:
     """Shrink a density by area, or enlarge it bilinearly. It may need both, one for each side."""
     (rows, columns), (height, width) = values.shape, shape
     # If one side grows, OpenCV interpolates the other too. That skips pixels, and loses their

@@ -7,15 +7,15 @@ saccade kernel is never stored.
 import math
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from salbench.arrays import LOG_OF_ZERO, as_plane, refuse_coordinates
 from salbench.compiling import inlined, kernel
 from salbench.metrics.fixations.blur import Shape
 from salbench.metrics.fixations.distribution import EPS
-from salbench.metrics.fixations.model_density import ModelDensity
+from salbench.metrics.fixations.model_density import ModelDensity, shrunk_or_enlarged
 from salbench.metrics.fixations.truth import read_only
+from salbench.metrics.maps import refuse_rotated
 from salbench.metrics.scanpaths.saccades import SaccadeModel
 
 _SAFE_TOTALS = 1e-100, 1e100  # between these, squares neither vanish nor overflow
@@ -65,10 +65,11 @@ def predict(
 
 def _resized(density: ModelDensity, shape: Shape) -> np.ndarray:
     """Return a density at the image's size, up to a factor. Its flat parts stay flat."""
-    if density.values.size <= shape[0] * shape[1]:
+    if np.less_equal(density.values.shape, shape).all():
         return density.at_size(shape)
+    refuse_rotated(density.values.shape, shape)
     # Shrinking by area adds rounding noise, which would decide the ties of AUC.
-    values = cv2.resize(density.values, shape[::-1], interpolation=cv2.INTER_AREA)
+    values = shrunk_or_enlarged(density.values, shape)
     nearest = _nearest(density.values, shape)
     return np.where(np.abs(values - nearest) <= _ROUNDING_NOISE * nearest, nearest, values)
 
