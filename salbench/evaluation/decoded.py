@@ -19,6 +19,7 @@ from salbench.frozen import Frozen
 from salbench.metrics import Density, Mask, Protocol
 from salbench.metrics.fixations.center_bias import sample, spaced
 from salbench.metrics.fixations.protocols import FixationProtocol
+from salbench.metrics.scanpaths.protocols import ScanpathProtocol
 from salbench.metrics.scores import Statistics, Truth
 
 DIGEST = "digest"  # the one statistic that `TruthDigests` measures
@@ -108,15 +109,23 @@ def digests_of_scanpaths(
 
 
 def sigmas_by_protocol(dataset: Dataset, protocols: Sequence[Protocol]) -> dict[str, float]:
-    """Return the user's or the data set's sigma, for each protocol that blurs with it."""
+    """Return the user's or the data set's sigma, for each protocol that blurs with it.
+
+    Under a protocol of scanpaths, it is the blur of the density by which `human` predicts.
+    """
     if not dataset.sigma or dataset.density_files:
         return {}
     return {
         protocol.name: dataset.sigma
         for protocol in protocols
-        if isinstance(protocol, FixationProtocol)
-        if dataset.options.sigma_pixels or not (protocol.sigma or protocol.density_cycles)
+        if _takes_the_sigma(protocol, is_users=bool(dataset.options.sigma_pixels))
     }
+
+
+def _takes_the_sigma(protocol: Protocol, *, is_users: bool) -> bool:
+    if isinstance(protocol, FixationProtocol):
+        return is_users or not (protocol.sigma or protocol.density_cycles)
+    return isinstance(protocol, ScanpathProtocol)
 
 
 def _digest_of_density(density: Density) -> str:

@@ -161,3 +161,10 @@ def test_some_rows_of_a_blur_are_those_of_scipys_filter(sigma):
     plane, rows = rng.random((300, 20)), rng.integers(300, size=150)
     expected = gaussian_filter(plane, (sigma, 0), mode="nearest")[rows]
     np.testing.assert_allclose(Blur(sigma, "nearest").down_at(rows, plane), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("size", [(131, 177), (250, 301), (60, 300), (37, 53)])
+def test_a_resized_density_stays_flat_where_it_was(size):
+    values = np.ones(size)
+    values[:5, :5] = 7
+    assert np.ptp(ModelDensity(values).at_size((97, 133))[30:, 40:]) == 0

@@ -183,3 +183,10 @@ def test_received_maps_and_scanpaths_are_never_dropped_or_mismatched(study):
     write_table("gaze.csv", {image: [p[::-1] for p in each] for image, each in study[0].items()})
     with pytest.raises(InputError, match="on gaze-scanpaths the two have other ground truth"):
         stored("received", **options)
+
+
+def test_scanpaths_do_not_join_if_human_was_blurred_otherwise(study):
+    stored("model.csv", out="sent", sigma=3)
+    with pytest.raises(InputError, match="other sigmas"):
+        stored("sent", sigma=9)
+    assert "human" in stored("sent", sigma=3).record.methods

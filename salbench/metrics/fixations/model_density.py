@@ -16,6 +16,8 @@ from salbench.errors import InputError
 from salbench.metrics.fixations.blur import Blur, Factors, Shape
 from salbench.metrics.maps import refuse_rotated, resized
 
+_ROUNDING_NOISE = 5e-7  # as a share of a value. OpenCV weighs areas in single precision.
+
 
 class ModelDensity:
     """A model's probability for each pixel, or with `log` its natural logarithm, up to a factor.
@@ -63,7 +65,7 @@ class ModelDensity:
         if self.values.min() == self.values.max():  # interpolation would add rounding noise
             values = np.full(shape, self.values[0, 0])
         else:
-            values = shrunk_or_enlarged(self.values, shape)
+            values = _shrunk_or_enlarged(self.values, shape)
         return values / values.sum()
 
     def resized(self, shape: Shape) -> "ModelDensity":
@@ -107,17 +109,23 @@ class MeanDensity:
         return values if isinstance(values, MeanDensity) else cls(ModelDensity(values).values)
 
 
-def shrunk_or_enlarged(values: np.ndarray, shape: Shape) -> np.ndarray:
+def _shrunk_or_enlarged(values: np.ndarray, shape: Shape) -> np.ndarray:
     """Shrink a density by area, or enlarge it bilinearly. It may need both, one for each side."""
     (rows, columns), (height, width) = values.shape, shape
     # If one side grows, OpenCV interpolates the other too. That skips pixels, and loses their
     # probability, once the side shrinks to less than half.
     if (rows > 2 * height and columns < width) or (columns > 2 * width and rows < height):
-        shrunk = min(columns, width), min(rows, height)
-        values = cv2.resize(values, shrunk, interpolation=cv2.INTER_AREA)
+        values = _shrunk(values, (min(rows, height), min(columns, width)))
     if values.size > height * width:
-        return cv2.resize(values, (width, height), interpolation=cv2.INTER_AREA)
+        return _shrunk(values, shape)
     return resized(values, shape, "bilinear")
+
+
+def _shrunk(values: np.ndarray, shape: Shape) -> np.ndarray:
+    """Resize by area. Flat parts stay flat, or rounding noise would decide the ties of AUC."""
+    shrunk = cv2.resize(values, shape[::-1], interpolation=cv2.INTER_AREA)
+    nearest = resized(values, shape, "nearest")
+    return np.where(np.abs(shrunk - nearest) <= _ROUNDING_NOISE * nearest, nearest, shrunk)
 
 
 def stretched_density(values: np.ndarray, shape: Shape) -> np.ndarray:

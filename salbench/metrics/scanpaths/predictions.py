@@ -13,15 +13,14 @@ from salbench.arrays import LOG_OF_ZERO, as_plane, refuse_coordinates
 from salbench.compiling import inlined, kernel
 from salbench.metrics.fixations.blur import Shape
 from salbench.metrics.fixations.distribution import EPS
-from salbench.metrics.fixations.model_density import ModelDensity, shrunk_or_enlarged
+from salbench.metrics.fixations.model_density import ModelDensity
 from salbench.metrics.fixations.truth import read_only
-from salbench.metrics.maps import refuse_rotated
+from salbench.metrics.maps import resized
 from salbench.metrics.scanpaths.saccades import SaccadeModel
 
 _SAFE_TOTALS = 1e-100, 1e100  # between these, squares neither vanish nor overflow
 # The series of 2**x, from its last term. For x between -0.5 and 0.5 the rest is under 3e-16.
 _SERIES = tuple(math.log(2) ** n / math.factorial(n) for n in range(12, -1, -1))
-_ROUNDING_NOISE = 5e-7  # as a share of a value. OpenCV weighs areas in single precision.
 _LEAST_EXACT = 1e-300  # smaller numbers lose digits, and then become 0
 _LOG2_OF_E = 1 / math.log(2)
 
@@ -51,27 +50,16 @@ def predict(
         return Prediction(model.density, model.table, model.corner(history))
     density = model(history.copy())  # so that a model cannot change the recording
     if isinstance(density, ModelDensity):
-        return Prediction(_resized(density, shape))
+        return Prediction(density.at_size(shape))
     what = "log-density" if log else "density"
     plane = as_plane(density, f"next fixation's {what}", check_finite=False)
     if plane.shape == shape:
         return LogPrediction(plane) if log else Prediction(plane)
     refuse_coordinates(plane, shape)
-    values = _resized(ModelDensity(plane, log=log), shape)
+    values = ModelDensity(plane, log=log).at_size(shape)
     if log and values.min() < _LEAST_EXACT:
         return LogPrediction(_with_lost_logarithms(values, plane))
     return Prediction(values)
-
-
-def _resized(density: ModelDensity, shape: Shape) -> np.ndarray:
-    """Return a density at the image's size, up to a factor. Its flat parts stay flat."""
-    if np.less_equal(density.values.shape, shape).all():
-        return density.at_size(shape)
-    refuse_rotated(density.values.shape, shape)
-    # Shrinking by area adds rounding noise, which would decide the ties of AUC.
-    values = shrunk_or_enlarged(density.values, shape)
-    nearest = _nearest(density.values, shape)
-    return np.where(np.abs(values - nearest) <= _ROUNDING_NOISE * nearest, nearest, values)
 
 
 def _with_lost_logarithms(values: np.ndarray, logs: np.ndarray) -> np.ndarray:
@@ -79,19 +67,10 @@ def _with_lost_logarithms(values: np.ndarray, logs: np.ndarray) -> np.ndarray:
     from scipy.special import logsumexp
 
     logs = logs.astype(float)
-    nearest = _nearest(logs, values.shape)
+    nearest = resized(logs, values.shape, "nearest")
     shifted = nearest - (logsumexp(logs) - math.log(logs.size / values.size * values.sum()))
     lost = np.where(nearest > LOG_OF_ZERO, shifted, -np.inf)
     return np.log(values, out=lost, where=values >= _LEAST_EXACT)
-
-
-def _nearest(values: np.ndarray, shape: Shape) -> np.ndarray:
-    """Return the value under the middle of each pixel, in a plane of another shape."""
-    rows, columns = (
-        ((np.arange(side) + 0.5) * own / side).astype(int)
-        for side, own in zip(shape, values.shape, strict=True)
-    )
-    return values[rows][:, columns]
 
 
 class Prediction:
