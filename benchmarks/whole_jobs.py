@@ -63,6 +63,8 @@ def tables(bench):
     theirs, difference = beside_the_peer(arguments.peers, arguments.cores, folder, bench.out)
     note = f"PySODMetrics: {theirs:.1f} s, {theirs / ours.wall:.1f}×; agree to {difference:.0e}"
     yield f"Ten methods on {arguments.images:,} images, to the tables", ours, note
+    printed = bench.best("evaluate", *methods, *options[:-1])
+    yield "The same, only printed", printed, f"{theirs / printed.wall:.1f}×"
 
 
 def titled(png, title):

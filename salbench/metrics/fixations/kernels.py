@@ -228,3 +228,14 @@ def fill_gains(
             low, high, start = knots[piece], knots[piece + 1], at_knots[piece]
             slope = (at_knots[piece + 1] - start) / (high - low)
         gains[i] = (slope * (value - low) + start) * bias[i]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def fill_ratios(
+    ratios: np.ndarray, values: np.ndarray, means: np.ndarray, pixels: np.ndarray, error: float
+) -> None:
+    """Write value / mean at these pixels, in single precision. Within `error` of 1, write 1."""
+    for i in range(len(pixels)):
+        pixel = np.uint64(pixels[i])
+        ratio = values[pixel] / max(means[pixel], 1e-300)
+        ratios[i] = 1.0 if abs(ratio - 1) < error else np.float32(min(ratio, 1e30))

@@ -9,7 +9,7 @@ from salbench.metrics import roc
 from salbench.metrics.fixations.distribution import EPS, Distribution, distribution
 from salbench.metrics.fixations.model_density import MeanDensity, stretched_density
 from salbench.metrics.fixations.protocols import FixationProtocol
-from salbench.metrics.fixations.truth import Fixations
+from salbench.metrics.fixations.truth import Fixations, read_only
 
 _RESIZING_ERROR = 1e-3  # relative, of a smooth density
 
@@ -125,6 +125,8 @@ class DensityAtPoints(MapAtPoints):
 
     def over_the_mean(self, *places: np.ndarray) -> list[np.ndarray]:
         """Return the density divided by the model's mean density, at each list of pixels."""
+        from salbench.metrics.fixations.kernels import fill_ratios
+
         if self.mean_density is None:
             raise InputError(
                 "sauc divides a density by the model's mean density over the data set, which takes "
@@ -133,13 +135,11 @@ class DensityAtPoints(MapAtPoints):
         mean = stretched_density(self.mean_density.values, self.truth.shape).ravel()
         has_other_shape = self.mean_density.values.shape != self.truth.shape
         is_resized = self.mean_density.is_resized or has_other_shape
-        ratios = []
-        for pixels in places:
-            ratio = self.values.flat[pixels] / np.maximum(mean[pixels], 1e-300)
-            # A model that ignores the image must tie everywhere, so errors are rounded away.
-            if is_resized:
-                ratio[np.abs(ratio - 1) < _RESIZING_ERROR] = 1
-            ratios.append(ratio.clip(max=1e30).astype(np.float32).astype(float))
+        # A model that ignores the image must tie everywhere, so errors are rounded away.
+        error = _RESIZING_ERROR if is_resized else 0.0
+        ratios = [np.empty(len(pixels)) for pixels in places]
+        for ratio, pixels in zip(ratios, places, strict=True):
+            fill_ratios(ratio, self.values.flat, read_only(mean), read_only(pixels), error)
         return ratios
 
     def probabilities(self) -> np.ndarray:
