@@ -198,9 +198,14 @@ def _exp(x: float) -> float:
     power = -1000.0 if power < -1000 else power  # unlike `max`, this keeps a NaN
     power = 1000.0 if power > 1000 else power
     whole = np.rint(power)
-    of_the_fraction = 0.0
-    for coefficient in _SERIES:
-        of_the_fraction = of_the_fraction * (power - whole) + coefficient
+    fraction = power - whole
+    # The even and the odd terms are summed apart, so that neither waits for the other.
+    even, odd = _SERIES[0], _SERIES[1]
+    for coefficient in _SERIES[2::2]:
+        even = even * (fraction * fraction) + coefficient
+    for coefficient in _SERIES[3::2]:
+        odd = odd * (fraction * fraction) + coefficient
+    of_the_fraction = even + odd * fraction
     # A float's exponent starts at bit 52, and is stored with 1023 added. Adding 2**52 puts a whole
     # number into the lowest bits, from where it is shifted to that place.
     exponent = np.float64(whole + (2.0**52 + 1023)).view(np.int64) << 52
