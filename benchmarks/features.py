@@ -2,8 +2,9 @@
 
     python benchmarks/features.py --data-dir data [--only zip saccades] [--scales 1 10]
 
-The maps are those of `is` and `sr`. The photos with observers are OSIE's, which are used again
-under new names if there are too few. No figures are drawn, except by `report` and `pack`.
+The maps are those of `is` and `sr`. The observers are OSIE's. Its photos are used again if there are
+too few, so they need not be the ones that the observers saw. No figures are drawn, except by
+`report` and `pack`.
 """
 
 import argparse
@@ -20,16 +21,14 @@ from processes import python, salbench
 from scale import make_dataset
 from scanpaths import SAMPLES, read_osie, write_table
 
-USUAL_MASKS, USUAL_PHOTOS = 300, 100
+USUAL_MASKS, USUAL_PHOTOS = 300, 70
 TABLES_ONLY = {"report": {"formats": []}}
 
 
 def write_gaze(data_dir, folder, size):
     """Write photos, their observers, maps, log-densities and scanpaths. Return the ground truth."""
     photos = sorted((data_dir / "osie/data/stimuli").glob("*.jpg"))
-    osie = read_osie(data_dir)
-    photos = list(islice(cycle(photos), size))
-    observed = [osie[int(photo.stem) - 1001] for photo in photos]
+    photos, observed = islice(cycle(photos), size), read_osie(data_dir)[:size]
     (folder / "images").mkdir(parents=True)
     for number, photo in enumerate(photos):
         # A byte string after a JPEG's end makes it a file of its own.
