@@ -37,12 +37,12 @@ class StandIn(Results):
     def photo(self, dataset, image):
         return self.source.photo(*self.original(dataset, image))
 
-    def truth_picture(self, dataset, image):
-        return self.source.truth_picture(*self.original(dataset, image))
+    def scored_truth(self, dataset, image, *rest):
+        return self.source.scored_truth(*self.original(dataset, image), *rest)
 
-    def map_picture(self, dataset, method, image):
+    def scored_map(self, dataset, method, image, *rest):
         model, name = self.original(dataset, image)
-        return self.source.map_picture(model, method, name)
+        return self.source.scored_map(model, method, name, *rest)
 
     def exhibit(self, name):
         return self.source.exhibit(name)
@@ -56,7 +56,7 @@ def stand_in(source, folder):
     for name, model in models.items():
         size = SOURCES[name].size
         changes = {"label": SOURCES[name].label, "images": [str(n) for n in range(size)]}
-        changes |= {"full_size": size, "note": "a stand-in, with made-up scores"}
+        changes |= {"full_size": size, "decoded": None, "note": "a stand-in, with made-up scores"}
         datasets[name] = record.datasets[model].model_copy(update=changes)
         for cell in source.cells(model):
             curves[cell._replace(dataset=name)] = source.curves[cell]

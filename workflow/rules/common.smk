@@ -61,6 +61,22 @@ def declared(stage, resource, default=None):
     return lambda wildcards: getattr(salbench.declarations(stage, wildcards), resource) or default
 
 
+def threads_by_size(wildcards):
+    """Give more threads to a job on a large data set, which would otherwise run alone at the end.
+
+    On a small one, the part of the job that cannot use them would be too large a share.
+    """
+    images = len(salbench.schedule().plan.datasets[wildcards.dataset].names)
+    return min(1 + images // 250, 4)
+
+
+def simulation_threads(wildcards):
+    """A user's model gets the threads that it declares, and `NAME+saccades` those of a fit."""
+    if salbench.schedule().plan.all_uses(wildcards.method):
+        return declared("simulate", "threads", 1)(wildcards)
+    return threads_by_size(wildcards)
+
+
 # Long jobs start first, so that short ones are left to fill the cores at the end. A job without a
 # priority has 0.
 SCORE_PRIORITY, PREDICT_PRIORITY, FIRST_PRIORITY = 1, 100_000, 200_000

@@ -7,7 +7,7 @@ rule fit:
     log:
         "../logs/fit/{dataset}/{method}.log",
     priority: PREDICT_PRIORITY
-    threads: 1
+    threads: threads_by_size
     resources:
         mem_mb=2500,
         runtime=minutes("fit", seconds_per_map=2),

@@ -6,7 +6,7 @@ rule simulate:
         "jobs/simulate/{dataset}/{method}",
     log:
         "../logs/simulate/{dataset}/{method}.log",
-    threads: declared("simulate", "threads", 1)
+    threads: simulation_threads
     resources:
         mem_mb=6000,
         runtime=minutes("simulate", seconds_per_map=60),
@@ -23,7 +23,7 @@ rule scanpaths:
         "jobs/scanpaths/{dataset}",
     log:
         "../logs/scanpaths/{dataset}.log",
-    threads: 1
+    threads: threads_by_size
     resources:
         mem_mb=2500,
         runtime=minutes("scanpaths", seconds_per_map=2),

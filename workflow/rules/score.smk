@@ -40,7 +40,7 @@ rule groups:
         "jobs/groups/{dataset}",
     log:
         "../logs/groups/{dataset}.log",
-    threads: 4  # or as many as there are: one job has all of a data set's images
+    threads: threads_by_size
     resources:
         mem_mb=2500,
         runtime=minutes("groups", seconds_per_map=4),
