@@ -98,7 +98,7 @@ def test_the_readmes_scores_are_those_of_the_results_and_the_scorecard():
 
 def test_the_readmes_speeds_are_those_of_the_page_on_speed():
     readme, speed = " ".join(text_of("README.md").split()), text_of("speed.md")
-    objects = re.search(r"(\d+) times as fast as with PySODMetrics", readme)[1]
+    objects = re.search(r"([\d.]+) times as fast as with PySODMetrics", readme)[1]
     assert re.search(rf"ten methods to the tables.*\| {objects}× \|", speed)
     low, high = re.search(r"(\d+) to (\d+) times as fast as with pysaliency", readme).groups()
     assert f"from {low}× to {high}×" in speed
