@@ -1,9 +1,9 @@
 """Each feature through Python, the command and the workflow, at a usual size and at ten times it.
 
-    python benchmarks/features.py --data-dir data [--only zip saccades] [--scales 1 10]
+    python benchmarks/features.py --data-dir data [--only archives saccades] [--scales 1 10]
 
-The maps are those of `is` and `sr`. The observers are OSIE's. Its photos are used again if there are
-too few, so they need not be the ones that the observers saw. No figures are drawn, except by
+The maps are those of `is` and `sr`. The observers are OSIE's. Its photos are used again if there
+are too few, so they need not be the ones that the observers saw. No figures are drawn, except by
 `report` and `pack`.
 """
 
