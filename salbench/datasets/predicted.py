@@ -173,14 +173,14 @@ class ScanpathFile:
                 f"{self.place}: {padded} of the {len(paths)} scanpaths end with several fixations "
                 "at x=0, y=0, like padding; remove those, or put them at 0.5 if they are real"
             )
-        if (padded := _count_ending_in_copies(paths)) > MOST_SEEMING_PADDED * len(paths):
+        if (padded := count_ending_in_copies(paths)) > MOST_SEEMING_PADDED * len(paths):
             raise InputError(
                 f"{self.place}: {padded} of the {len(paths)} scanpaths end with copies of one "
                 "fixation, like padding; remove those, or move each by 0.001 if they are real"
             )
 
 
-def _count_ending_in_copies(paths: list[np.ndarray]) -> int:
+def count_ending_in_copies(paths: list[np.ndarray]) -> int:
     """Count the scanpaths that end with one point three times, unless the model often stays put."""
     ending = earlier = 0
     for path in paths:

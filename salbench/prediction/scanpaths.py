@@ -10,7 +10,7 @@ import numpy as np
 
 from salbench.arrays import LOG_OF_ZERO
 from salbench.datasets.gaze.recording import Gaze, Shape, from_scanpaths
-from salbench.datasets.predicted import MOST_SEEMING_PADDED, on_image
+from salbench.datasets.predicted import MOST_SEEMING_PADDED, count_ending_in_copies, on_image
 from salbench.errors import InputError
 from salbench.evaluation.scanpaths.observed import Observed, as_scanpaths
 from salbench.evaluation.scanpaths.scoring import NextFixationMethod, ScanpathMethod
@@ -25,6 +25,7 @@ from salbench.prediction.maps import as_numbers
 from salbench.prediction.trials import are_close
 
 _SHORTEST_USUAL_FIXATION = 10  # milliseconds
+_MOST_LINGERING = 2  # of an image's scanpaths may end on one point by chance
 
 
 @dataclass
@@ -124,8 +125,13 @@ def as_gaze(result: Any, shape: Shape) -> Gaze:
         raise InputError("it returned NaN or infinity; return a list of scanpaths, without padding")
     if 0 < fixations[:, :2].max() <= 1 < min(shape):
         raise InputError("it returned coordinates between 0 and 1; return the image's pixels")
-    if _is_padded(paths):
+    if _is_padded_with_zeros(paths):
         raise InputError("it returned rows of zeros; return a list of scanpaths, unpadded")
+    if _is_padded_with_copies([path[:, :2] for path in paths]):
+        raise InputError(
+            "its scanpaths end with copies of one fixation, like padding; return a list of "
+            "scanpaths without those, or move each by 0.001 if they are real"
+        )
     durations = None
     if fixations.shape[1] == 3:
         if np.median(fixations[:, 2]) < _SHORTEST_USUAL_FIXATION:
@@ -134,7 +140,7 @@ def as_gaze(result: Any, shape: Shape) -> Gaze:
     return from_scanpaths([path[:, :2] for path in paths], shape, durations=durations)
 
 
-def _is_padded(paths: list[np.ndarray]) -> bool:
+def _is_padded_with_zeros(paths: list[np.ndarray]) -> bool:
     """Return whether some of an image's scanpaths were filled up with zeros."""
     are_zero = np.concatenate(paths) == 0
     if are_zero.shape[1] == 3:  # no fixation lasts 0 ms
@@ -143,3 +149,10 @@ def _is_padded(paths: list[np.ndarray]) -> bool:
     is_clipped = (are_zero.sum(axis=1) == 1).any()
     ending = sum(path.any() and not path[-2:].any() for path in paths)
     return bool(not is_clipped and ending > MOST_SEEMING_PADDED * len(paths))
+
+
+def _is_padded_with_copies(paths: list[np.ndarray]) -> bool:
+    """Return whether some of an image's scanpaths were filled up by repeating one point."""
+    if len({len(path) for path in paths}) > 1:
+        return False
+    return count_ending_in_copies(paths) > max(_MOST_LINGERING, MOST_SEEMING_PADDED * len(paths))

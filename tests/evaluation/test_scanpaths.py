@@ -129,6 +129,24 @@ def test_other_padding_is_not_scored_either(study, filling):
     assert scored().scores == by_hand(lingering, study[0])
 
 
+@pytest.mark.parametrize("filling", [{"mode": "edge"}, {"constant_values": 1}])
+def test_a_functions_other_padding_is_not_scored(filling):
+    random = np.random.default_rng(0)
+    paths = [random.uniform(2, HEIGHT, (length, 2)) for length in (4, 5, 6, 7, 8) * 2]
+    padded = [np.pad(path, [(0, 8 - len(path)), (0, 0)], **filling) for path in paths]
+    with pytest.raises(InputError, match="copies of one fixation"):
+        as_gaze(np.array(padded), (HEIGHT, WIDTH))
+
+
+@pytest.mark.parametrize("staying", [0.05, 0.2, 0.5, 0.8])
+def test_a_function_whose_gaze_sometimes_stays_put_is_not_taken_for_padded(staying):
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        places = np.cumsum(random.random((10, 8)) > staying, axis=1)
+        paths = random.uniform(2, HEIGHT, (9, 2))[places]
+        assert len(as_gaze(paths, (HEIGHT, WIDTH)).points) == 80
+
+
 def test_mixed_up_rows_need_a_column_of_their_order(study):
     observed, predicted = study
     rows, titles = rows_of(predicted), "image,observer,step,x,y,duration"
