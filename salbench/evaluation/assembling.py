@@ -15,6 +15,7 @@ from salbench.evaluation.corrections import (
     IG_BASELINE,
     MAP_CHANNEL,
     MEAN_DENSITY,
+    RESIZED_DENSITY,
 )
 from salbench.evaluation.densities.names import CENTER_FITTED, HUMAN
 from salbench.evaluation.evaluation import SPARE_MAPS, Evaluation
@@ -159,8 +160,9 @@ def _corrections_of_maps(
     noted = {name for name in CORRECTIONS if name in own and own[name].any()}
     # A fit is made from another method's files.
     fitted_to = statistics.get(request.fits.get(method, ""), {})
-    if MAP_CHANNEL in fitted_to and fitted_to[MAP_CHANNEL].any():
-        noted.add(MAP_CHANNEL)
+    for name in (MAP_CHANNEL, RESIZED_DENSITY):
+        if name in fitted_to and fitted_to[name].any():
+            noted.add(name)
     if method in request.fits and request.units == "subfolders":
         noted.add(FOLDS_BY_SUBFOLDER)
     return noted

@@ -33,6 +33,7 @@ class Correction:
 UNDECLARED_DENSITY = "undeclared-density"
 MAP_CHANNEL = "map-channel"
 MEAN_DENSITY = "mean-density"
+RESIZED_DENSITY = "resized-density"
 FOLDS_BY_SUBFOLDER = "folds-by-subfolder"
 IG_BASELINE = "ig-baseline"
 
@@ -44,6 +45,9 @@ CORRECTIONS = {
         3,
         "0.2.0 divided a density by center-fitted for shuffled AUC, not by the model's own mean",
         metrics=("sauc",),
+    ),
+    RESIZED_DENSITY: Correction(
+        3, "0.2.0 rounded this density, skipped pixels or broke its ties when it resized it"
     ),
     FOLDS_BY_SUBFOLDER: Correction(
         3, "0.2.0 spread the frames of one subfolder over the folds of --fit"

@@ -17,7 +17,7 @@ from salbench.datasets.activation import Reading
 from salbench.datasets.formats.pixels import read_pixels
 from salbench.datasets.images import map_of
 from salbench.errors import InputError
-from salbench.evaluation.corrections import MAP_CHANNEL, UNDECLARED_DENSITY
+from salbench.evaluation.corrections import MAP_CHANNEL, RESIZED_DENSITY, UNDECLARED_DENSITY
 from salbench.evaluation.flipping import FLIP_TEST, auc_both_ways
 from salbench.evaluation.open_fields import measure_alternatives
 from salbench.evaluation.request import MetricChoice
@@ -63,8 +63,13 @@ def measure_map(
     statistics[IS_DENSITY] = np.array(is_density)
     if isinstance(truth, Fixations):
         statistics[FLIP_TEST] = auc_both_ways(np.asarray(saliency), truth)
-    if reading and not reading.says_density and kind_of(truth) == "fixations":
-        statistics[UNDECLARED_DENSITY] = np.array(is_density)
+    if kind_of(truth) == "fixations":
+        is_corrected = isinstance(saliency, ModelDensity) and saliency.is_resizing_corrected(
+            truth.shape
+        )
+        statistics[RESIZED_DENSITY] = np.array(is_corrected)
+        if reading and not reading.says_density:
+            statistics[UNDECLARED_DENSITY] = np.array(is_density)
     return statistics
 
 

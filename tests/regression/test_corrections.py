@@ -96,6 +96,38 @@ def test_a_fit_and_a_blur_depend_on_their_folders_channel():
     assert_refused(evaluated(config=config, **options), "alpha channel")
 
 
+def with_densities(shape, peak, floor):
+    """Score two densities of this shape against fixations on images of 64×48 pixels."""
+    shutil.rmtree("maps")
+    Path("maps").mkdir()
+    density = np.full(shape, floor, float)
+    density[peak] += np.random.default_rng(0).random(density[peak].shape)
+    for name in (0, 1):
+        np.save(f"maps/{name}.npy", density)
+    return evaluated(returns="density", metrics=["auc", "nss"], **table(first=1))
+
+
+@pytest.mark.parametrize(
+    ("shape", "peak", "floor", "is_changed"),
+    [
+        pytest.param((100, 130), np.s_[:50], 0.1, True, id="shrunk, with a flat part"),
+        pytest.param((100, 130), np.s_[:50], 0, False, id="shrunk, with zeros"),
+        pytest.param((100, 130), np.s_[:], 0.1, False, id="shrunk, without ties"),
+        pytest.param((96, 128), np.s_[:50], 0.1, False, id="halved"),
+        pytest.param((30, 150), np.s_[:], 0.1, True, id="enlarged and shrunk"),
+        pytest.param((12, 16), np.s_[5, 5], 0, True, id="enlarged from a single 1"),
+        pytest.param((12, 16), np.s_[:6], 0.1, False, id="enlarged"),
+        pytest.param((48, 64), np.s_[:6], 0.1, False, id="not resized"),
+    ],
+)
+def test_a_density_that_is_now_resized_otherwise(shape, peak, floor, is_changed):
+    results = with_densities(shape, peak, floor)
+    if is_changed:
+        assert_refused(results, "when it resized it")
+    else:
+        assert_compares(results)
+
+
 def test_a_mask_that_is_now_read_as_grey():
     folder("masks", [MASK, np.dstack([MASK, ONE_HOLE])])
     assert_refused(evaluated(masks="masks"), "the ground truth's alpha channel")

@@ -14,9 +14,10 @@ import numpy as np
 from salbench.arrays import as_plane
 from salbench.errors import InputError
 from salbench.metrics.fixations.blur import Blur, Factors, Shape
-from salbench.metrics.maps import refuse_rotated, resized
+from salbench.metrics.maps import prepare_map, refuse_rotated, resized
 
 _ROUNDING_NOISE = 5e-7  # as a share of a value. OpenCV weighs areas in single precision.
+_MOST_TIES_BY_CHANCE = 0.01  # of the pixels of a smooth density that was saved in single precision
 
 
 class ModelDensity:
@@ -80,6 +81,21 @@ class ModelDensity:
             factors = Factors(down / (down.sum(axis=0) @ across.sum(axis=0)), across)
         return ModelDensity.unchecked(values, self.mean_density, factors)
 
+    def is_resizing_corrected(self, shape: Shape) -> bool:
+        """Return whether 0.2.0 resized it to this shape in a way that gave other scores."""
+        values = self.values
+        if values.shape == shape or values.min() == values.max():
+            return False
+        if _would_skip_pixels(values.shape, shape):
+            return True
+        if values.size <= shape[0] * shape[1]:  # it was rounded if it looked like an 8-bit map
+            return prepare_map(values, values.shape, "bilinear").dtype == np.uint8
+        # Noise broke the ties of flat parts, except at 0, or if every pixel got the same noise.
+        if values.shape[0] % shape[0] == 0 and values.shape[1] % shape[1] == 0:
+            return False
+        is_flat = (values[:, 1:] == values[:, :-1]) & (values[:, 1:] > 0)
+        return bool(is_flat.sum() > _MOST_TIES_BY_CHANCE * values.size)
+
     def blurred(self, blur: Blur) -> np.ndarray:
         """Return the probabilities after a blur."""
         if self.factors and blur.is_quicker_on(self.factors):
@@ -112,13 +128,21 @@ class MeanDensity:
 def _shrunk_or_enlarged(values: np.ndarray, shape: Shape) -> np.ndarray:
     """Shrink a density by area, or enlarge it bilinearly. It may need both, one for each side."""
     (rows, columns), (height, width) = values.shape, shape
-    # If one side grows, OpenCV interpolates the other too. That skips pixels, and loses their
-    # probability, once the side shrinks to less than half.
-    if (rows > 2 * height and columns < width) or (columns > 2 * width and rows < height):
+    if _would_skip_pixels(values.shape, shape):
         values = _shrunk(values, (min(rows, height), min(columns, width)))
     if values.size > height * width:
         return _shrunk(values, shape)
     return resized(values, shape, "bilinear")
+
+
+def _would_skip_pixels(source: tuple[int, ...], shape: Shape) -> bool:
+    """Return whether resizing in one step would lose the probability of some pixels.
+
+    If one side grows, OpenCV interpolates the other too. That skips pixels once the side shrinks
+    to less than half.
+    """
+    (rows, columns), (height, width) = source, shape
+    return (rows > 2 * height and columns < width) or (columns > 2 * width and rows < height)
 
 
 def _shrunk(values: np.ndarray, shape: Shape) -> np.ndarray:
