@@ -158,6 +158,17 @@ def test_mixed_up_rows_need_a_column_of_their_order(study):
     assert scored(scanpath_columns="order=step").scores == by_hand(predicted, observed)
 
 
+@pytest.mark.parametrize("file", ["gaze.csv", "model.csv"])
+def test_a_scanpath_of_one_fixation_casts_no_doubt_on_a_numbered_table(study, file):
+    observed, predicted = study
+    paths = observed if file == "gaze.csv" else predicted
+    paths["00"][0] = paths["00"][0][:1]
+    # The observers' rows are interleaved, as when they are sorted by time.
+    by_time = sorted(rows_of(paths), key=lambda row: row[2] * (1 + sum(str(row[1]).encode()) % 3))
+    write_table(file, None, rows=by_time)
+    assert scored().scores == by_hand(predicted, observed)
+
+
 @pytest.mark.parametrize("clue", ["rows", "restarting_clock", "running_clock", "index"])
 def test_two_viewings_are_never_joined_into_one_scanpath(study, clue):
     observed, predicted = study

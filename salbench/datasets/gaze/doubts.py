@@ -34,6 +34,8 @@ def doubts_about_order(
     `is_unnumbered` marks the rows without a number within their viewing. `starts` are in
     milliseconds, or NaN.
     """
+    # A viewing of one fixation has no order to doubt, and no numbers that could be seen to count.
+    is_unnumbered = is_unnumbered & (np.bincount(viewings)[viewings] > 1)
     if not is_unnumbered.any():
         return {}
     by_row = ranks_within(viewings, np.arange(len(viewings)))
