@@ -163,7 +163,7 @@ def test_some_rows_of_a_blur_are_those_of_scipys_filter(sigma):
     np.testing.assert_allclose(Blur(sigma, "nearest").down_at(rows, plane), expected, rtol=1e-12)
 
 
-@pytest.mark.parametrize("size", [(131, 177), (250, 301), (60, 300), (37, 53)])
+@pytest.mark.parametrize("size", [(131, 177), (250, 301), (291, 399), (60, 300), (37, 53)])
 def test_a_resized_density_stays_flat_where_it_was(size):
     values = np.ones(size)
     values[:5, :5] = 7

@@ -58,6 +58,14 @@ def test_resizing_a_density_keeps_the_probability_of_every_pixel(shape):
         np.testing.assert_allclose(alone, ModelDensity(peak + 1e-15).at_size(shape), atol=1e-9)
 
 
+@pytest.mark.parametrize(("down", "across"), [(2, 2), (3, 3), (1, 2)])
+def test_shrinking_by_whole_factors_ranks_pixels_as_the_means_of_their_blocks(down, across):
+    nearly_flat = 1 + 1e-8 * np.random.default_rng(0).random((12 * down, 16 * across))
+    means = nearly_flat.reshape(12, down, 16, across).mean(axis=(1, 3))
+    shrunk = ModelDensity(nearly_flat).at_size((12, 16))
+    np.testing.assert_array_equal(shrunk.argsort(axis=None), means.argsort(axis=None))
+
+
 @pytest.mark.parametrize(
     ("values", "cause"), [(-np.eye(3), "log-density"), (np.zeros((3, 3)), "sums to 0")]
 )

@@ -96,12 +96,10 @@ def test_a_fit_and_a_blur_depend_on_their_folders_channel():
     assert_refused(evaluated(config=config, **options), "alpha channel")
 
 
-def with_densities(shape, peak, floor):
-    """Score two densities of this shape against fixations on images of 64×48 pixels."""
+def with_density(density):
+    """Score a density against the fixations on two images of 64×48 pixels."""
     shutil.rmtree("maps")
     Path("maps").mkdir()
-    density = np.full(shape, floor, float)
-    density[peak] += np.random.default_rng(0).random(density[peak].shape)
     for name in (0, 1):
         np.save(f"maps/{name}.npy", density)
     return evaluated(returns="density", metrics=["auc", "nss"], **table(first=1))
@@ -121,11 +119,23 @@ def with_densities(shape, peak, floor):
     ],
 )
 def test_a_density_that_is_now_resized_otherwise(shape, peak, floor, is_changed):
-    results = with_densities(shape, peak, floor)
+    density = np.full(shape, floor, float)
+    density[peak] += np.random.default_rng(0).random(density[peak].shape)
+    results = with_density(density)
     if is_changed:
         assert_refused(results, "when it resized it")
     else:
         assert_compares(results)
+
+
+def test_a_shrunk_density_that_is_nearly_flat_has_changed_too():
+    nearly_flat = 1 + 1e-9 * np.random.default_rng(0).random((100, 130))
+    assert_refused(with_density(nearly_flat), "when it resized it")
+
+
+def test_ties_that_do_not_outlast_the_shrinking_change_nothing():
+    stripes = np.random.default_rng(0).random((100, 1)) + np.ones(130)
+    assert_compares(with_density(stripes))
 
 
 def test_a_mask_that_is_now_read_as_grey():

@@ -17,7 +17,7 @@ from salbench.metrics.fixations.blur import Blur, Factors, Shape
 from salbench.metrics.maps import prepare_map, refuse_rotated, resized
 
 _ROUNDING_NOISE = 5e-7  # as a share of a value. OpenCV weighs areas in single precision.
-_MOST_TIES_BY_CHANCE = 0.01  # of the pixels of a smooth density that was saved in single precision
+_MOST_FLAT_BY_CHANCE = 0.002  # of a smooth density's pixels. So few can hardly move an AUC.
 
 
 class ModelDensity:
@@ -90,11 +90,10 @@ class ModelDensity:
             return True
         if values.size <= shape[0] * shape[1]:  # it was rounded if it looked like an 8-bit map
             return prepare_map(values, values.shape, "bilinear").dtype == np.uint8
-        # Noise broke the ties of flat parts, except at 0, or if every pixel got the same noise.
-        if values.shape[0] % shape[0] == 0 and values.shape[1] % shape[1] == 0:
-            return False
-        is_flat = (values[:, 1:] == values[:, :-1]) & (values[:, 1:] > 0)
-        return bool(is_flat.sum() > _MOST_TIES_BY_CHANCE * values.size)
+        # Noise ranked the pixels of the parts that are flat, or nearly so.
+        with_noise = _by_area(values, shape)
+        is_changed = _without_noise(with_noise, values) != with_noise
+        return bool(is_changed.mean() > _MOST_FLAT_BY_CHANCE)
 
     def blurred(self, blur: Blur) -> np.ndarray:
         """Return the probabilities after a blur."""
@@ -147,8 +146,20 @@ def _would_skip_pixels(source: tuple[int, ...], shape: Shape) -> bool:
 
 def _shrunk(values: np.ndarray, shape: Shape) -> np.ndarray:
     """Resize by area. Flat parts stay flat, or rounding noise would decide the ties of AUC."""
-    shrunk = cv2.resize(values, shape[::-1], interpolation=cv2.INTER_AREA)
-    nearest = resized(values, shape, "nearest")
+    return _without_noise(_by_area(values, shape), values)
+
+
+def _by_area(values: np.ndarray, shape: Shape) -> np.ndarray:
+    return cv2.resize(values, shape[::-1], interpolation=cv2.INTER_AREA)
+
+
+def _without_noise(shrunk: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Put the source's own values back where the shrunk ones differ only by rounding."""
+    height, width = shrunk.shape
+    # Whole factors weigh all pixels alike, so the ties hold and the smallest differences are real.
+    if values.shape[0] % height == 0 and values.shape[1] % width == 0:
+        return shrunk
+    nearest = resized(values, (height, width), "nearest")
     return np.where(np.abs(shrunk - nearest) <= _ROUNDING_NOISE * nearest, nearest, shrunk)
 
 
