@@ -26,6 +26,10 @@ class Store:
     def results(self) -> Path:
         return self.out / "results"
 
+    def is_own_results(self, folder: Path) -> bool:
+        """Return whether a folder of results is the one that a run here will replace."""
+        return folder.resolve() == self.results.resolve()
+
     @property
     def saved_gaze(self) -> Path:
         return self.home / "gaze"

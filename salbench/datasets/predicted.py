@@ -167,8 +167,7 @@ class ScanpathFile:
     def _refuse_padding(self, images: Mapping[str, Gaze]) -> None:
         """Stop if many scanpaths were filled up to one length, as those in one array are."""
         paths = [gaze.points[rows] for gaze in images.values() for rows in rows_of_scanpaths(gaze)]
-        padded = sum(path.any() and not path[-2:].any() for path in paths)
-        if padded > MOST_SEEMING_PADDED * len(paths):
+        if (padded := count_ending_in_zeros(paths)) > MOST_SEEMING_PADDED * len(paths):
             raise InputError(
                 f"{self.place}: {padded} of the {len(paths)} scanpaths end with several fixations "
                 "at x=0, y=0, like padding; remove those, or put them at 0.5 if they are real"
@@ -178,6 +177,11 @@ class ScanpathFile:
                 f"{self.place}: {padded} of the {len(paths)} scanpaths end with copies of one "
                 "fixation, like padding; remove those, or move each by 0.001 if they are real"
             )
+
+
+def count_ending_in_zeros(paths: list[np.ndarray]) -> int:
+    """Count the scanpaths that end with two fixations at x=0, y=0, and have one elsewhere."""
+    return int(sum(path.any() and not path[-2:].any() for path in paths))
 
 
 def count_ending_in_copies(paths: list[np.ndarray]) -> int:

@@ -156,16 +156,18 @@ def _corrections_of_maps(
     method: str, request: Request, statistics: Mapping[str, Statistics]
 ) -> set[str]:
     """Return the corrections that change a method's maps, and so all of its scores."""
-    own = statistics[method]
-    noted = {name for name in CORRECTIONS if name in own and own[name].any()}
+    noted = _corrections_in(statistics[method])
     # A fit is made from another method's files.
     fitted_to = statistics.get(request.fits.get(method, ""), {})
-    for name in (MAP_CHANNEL, RESIZED_DENSITY):
-        if name in fitted_to and fitted_to[name].any():
-            noted.add(name)
+    noted |= _corrections_in(fitted_to) & {MAP_CHANNEL, RESIZED_DENSITY}
     if method in request.fits and request.units == "subfolders":
         noted.add(FOLDS_BY_SUBFOLDER)
     return noted
+
+
+def _corrections_in(statistics: Statistics) -> set[str]:
+    """Return the corrections that any of a method's images notes."""
+    return {name for name in CORRECTIONS if name in statistics and statistics[name].any()}
 
 
 def _is_over_its_mean(method: str, request: Request, statistics: Mapping[str, Statistics]) -> bool:

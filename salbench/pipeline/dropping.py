@@ -29,7 +29,7 @@ def refuse_to_drop(store: Store, plan: Plan) -> None:
     except InputError:  # they are damaged, so nothing is lost
         return
     was_made_here = last.record.was_made_in(store.out, plan.host)
-    is_input = any(each.folder.resolve() == store.results.resolve() for each in plan.received)
+    is_input = any(store.is_own_results(each.folder) for each in plan.received)
     joinings = [joining_of(plan, Received.open(each.folder)) for each in plan.received]
     lost: dict[str, list[str]] = {}  # methods, by data set
     for dataset in last.record.datasets:
@@ -77,7 +77,7 @@ def _joins_whole(plan: Plan, last: Results, dataset: str, method: str, joining: 
     If those are the very results that will be replaced, none of its scores may be left out.
     """
     received = joining.received
-    is_in_place = received.folder.resolve() == (last.folder / "results").resolve()
+    is_in_place = Store(last.folder).is_own_results(received.folder)
     for name, their_name in joining.datasets.items():
         if not is_in_place and same_name(name, dataset) and method in received.methods(their_name):
             return True

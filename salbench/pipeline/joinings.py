@@ -24,16 +24,11 @@ def joining_of(plan: Plan, received: Received) -> Joining:
             datasets[name] = their_name
             only, extra = dataset.request.metrics.only, dataset.request.metrics.extra
             metrics[name] = None if only is None else [*only, *extra, EXPLAINED]
-    is_own = _is_in_place(plan, received) and received.record.was_made_in(
-        plan.config.out, plan.host
-    )
+    out = plan.config.out
+    is_in_place = Store(out).is_own_results(received.folder)
+    is_own = is_in_place and received.record.was_made_in(out, plan.host)
     replaced = _replaced_methods(plan, received) if is_own else []
     return Joining(received, datasets, metrics, is_own, replaced)
-
-
-def _is_in_place(plan: Plan, received: Received) -> bool:
-    """Return whether these are the results that the run will replace."""
-    return received.folder.resolve() == Store(plan.config.out).results.resolve()
 
 
 def _replaced_methods(plan: Plan, received: Received) -> list[str]:
@@ -82,7 +77,8 @@ def join_all(plan: Plan, run: Collected, joinings: list[Joining]) -> None:
             )
         join(run, joining)
         _copy_stages(plan, run, joining.received)
-        if _is_in_place(plan, joining.received):  # its report must not lose its quoted rows
+        if Store(plan.config.out).is_own_results(joining.received.folder):
+            # Its report must not lose its quoted rows.
             last = joining.received.record
             report = last.report.overridden_by(plan.config.report)
             run.change_record(report=report, published=plan.published or last.published)

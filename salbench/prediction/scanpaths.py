@@ -10,7 +10,12 @@ import numpy as np
 
 from salbench.arrays import LOG_OF_ZERO
 from salbench.datasets.gaze.recording import Gaze, Shape, from_scanpaths
-from salbench.datasets.predicted import MOST_SEEMING_PADDED, count_ending_in_copies, on_image
+from salbench.datasets.predicted import (
+    MOST_SEEMING_PADDED,
+    count_ending_in_copies,
+    count_ending_in_zeros,
+    on_image,
+)
 from salbench.errors import InputError
 from salbench.evaluation.scanpaths.observed import Observed, as_scanpaths
 from salbench.evaluation.scanpaths.scoring import NextFixationMethod, ScanpathMethod
@@ -147,8 +152,7 @@ def _is_padded_with_zeros(paths: list[np.ndarray]) -> bool:
         return bool(are_zero.all(axis=1).any())
     # A model that clips its points reaches the corner too, but more often an edge.
     is_clipped = (are_zero.sum(axis=1) == 1).any()
-    ending = sum(path.any() and not path[-2:].any() for path in paths)
-    return bool(not is_clipped and ending > MOST_SEEMING_PADDED * len(paths))
+    return not is_clipped and count_ending_in_zeros(paths) > MOST_SEEMING_PADDED * len(paths)
 
 
 def _is_padded_with_copies(paths: list[np.ndarray]) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salbench.cache.files import DigestCache
+from salbench.cache.store import Store
 from salbench.datasets.catalogue import standard_name
 from salbench.datasets.dataset import Dataset
 from salbench.errors import InputError
@@ -56,7 +57,7 @@ def open_results(folder: Path, config: Config) -> Received:
     for name in received.record.methods:  # they become the names of files here
         check_name(name)
     # This run has marked its own folder.
-    if is_marked(folder) and folder.resolve() != (config.out / "results").resolve():
+    if is_marked(folder) and not Store(config.out).is_own_results(folder):
         raise InputError(
             f"the latest run in {received.out} has not finished, so its scores are those of an "
             "earlier one; run it again, or remove its unfinished.txt to take them as they are"

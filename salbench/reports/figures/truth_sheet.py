@@ -76,7 +76,7 @@ def _draw_region(ax: Axes, dataset: Dataset, name: str) -> str:
         truth = truth / truth.max()
     height, width = truth.shape
     photo_shape = _draw_photo(ax, dataset, name, (height, width))
-    small = _reduced(truth)
+    small = bitmaps.within(truth, _TILE_PIXELS)
     tint = np.dstack([np.broadcast_to(np.divide(_MARK, 255), (*small.shape, 3)), 0.45 * small])
     ax.imshow(tint.clip(0, 1), extent=(0, width, height, 0))
     if min(small.shape) > 1 and small.min() < 0.5 < small.max():
@@ -97,14 +97,8 @@ def _draw_region(ax: Axes, dataset: Dataset, name: str) -> str:
 def _draw_photo(ax: Axes, dataset: Dataset, name: str, shape: Shape) -> Shape | None:
     """Stretch the photo, or plain grey, over the ground truth's pixels. Return the photo's size."""
     photo = dataset.read_photo(name) if name in dataset.images else None
-    shown = np.full((1, 1, 3), 110, np.uint8) if photo is None else _reduced(photo)
+    grey = np.full((1, 1, 3), 110, np.uint8)
+    shown = grey if photo is None else bitmaps.within(photo, _TILE_PIXELS)
     ax.imshow(shown, extent=(0, shape[1], shape[0], 0))
     ax.set_autoscale_on(False)
     return None if photo is None else (photo.shape[0], photo.shape[1])
-
-
-def _reduced(picture: np.ndarray) -> np.ndarray:
-    scale = min(_TILE_PIXELS / max(picture.shape[:2]), 1)
-    return bitmaps.resized(
-        picture, round(picture.shape[0] * scale), round(picture.shape[1] * scale)
-    )
