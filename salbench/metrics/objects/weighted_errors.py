@@ -25,6 +25,7 @@ _FAR = 121  # from here on a weight is 2 to the last bit
 _REACH = 2 * _RADIUS**2  # the squared distance to the blur's corner
 _CHUNK = 8192
 _EPS = np.spacing(1)
+_ALL_INSIDE = np.uint64(0x0101010101010101)  # eight pixels of the object
 _NO_BLOCKS = flat(np.empty(0, np.uint64))
 
 
@@ -57,12 +58,15 @@ class ErrorWeights:
 
     def __init__(self, region: Region) -> None:
         self.bits, self.area = region.bits, region.area
+        self.object_blocks = words(flat(region.bits))
         # Only this window can affect the smoothed error on the object.
         rows, columns = region.window(_RADIUS)
         self.window = rows.start, rows.stop, columns.start, columns.stop
         self.squared = squared_distances(region.bits, _FAR)
         rim = np.empty((region.bits[rows, columns].size, 2), np.int32)
         self.rim = rim[: _find_rim(self.squared, self.window, _STEPS, rim)]
+        self.spans = np.zeros((len(region.bits), 2), np.int32)
+        _find_spans(self.squared, self.window, self.spans)
 
 
 def weighted_f(tally: Tally, region: Region) -> float:
@@ -71,13 +75,17 @@ def weighted_f(tally: Tally, region: Region) -> float:
         return 0.0
     pixels, table, weights = flat(tally.pixels), tally.table, region.derived(ErrorWeights)
     rows = np.zeros((2 * _TAPS + 1, weights.window[3] - weights.window[2] + 2 * _RADIUS))
-    missed = _error_on_object(pixels, table, weights.bits, weights.window, weights.rim, rows)
+    missed = _error_on_object(
+        pixels, table, weights.bits, weights.window, weights.spans, weights.rim, rows
+    )
     recall = 1 - missed * (1 / weights.area)
     hits = recall * weights.area
     # A network's map is mostly black, and black pixels add nothing unless the protocol lifts them.
     can_skip_black = len(table) > 0 and table[0] == 0
     blocks = words(pixels) if can_skip_black else _NO_BLOCKS
-    false_alarms = _error_on_background(pixels, blocks, table, flat(weights.squared), _WEIGHTS)
+    false_alarms = _error_on_background(
+        pixels, blocks, weights.object_blocks, table, flat(weights.squared), _WEIGHTS
+    )
     precision = hits / (hits + false_alarms + _EPS)
     return float(2 * recall * precision / (recall + precision + _EPS))
 
@@ -110,6 +118,19 @@ def _find_rim(squared: np.ndarray, window: tuple, steps: np.ndarray, rim: np.nda
     return count
 
 
+@kernel()
+def _find_spans(squared: np.ndarray, window: tuple, spans: np.ndarray) -> None:
+    """Write where the object and its rim start and stop in each row, counted within the window."""
+    top, bottom, left, right = window
+    for y in range(top, bottom):
+        row = squared[y, left:right]
+        first, stop = np.int32(len(row)), np.int32(0)
+        for x in range(len(row)):
+            first = min(first, np.int32(x) if row[x] <= _REACH else np.int32(len(row)))
+            stop = max(stop, np.int32(x + 1) if row[x] <= _REACH else np.int32(0))
+        spans[y, 0], spans[y, 1] = min(first, stop), stop
+
+
 @kernel(fastmath={"contract"})
 def _blur_across(padded: np.ndarray, blurred: np.ndarray) -> None:
     for x in range(len(padded) - 2 * _RADIUS):
@@ -125,41 +146,48 @@ def _error_on_object(
     table: np.ndarray,
     bits: np.ndarray,
     window: tuple,
+    spans: np.ndarray,
     rim: np.ndarray,
     rows: np.ndarray,
 ) -> float:
-    """Return the sum of the smaller of each error and its blur. Only a few rows are kept."""
-    top, bottom, left, right = window
-    width = right - left
+    """Return the sum of the smaller of each error and its blur.
+
+    Only a few rows are kept, and only their spans are written. What an earlier row has left
+    outside a span is too far from the object to reach it.
+    """
+    top, bottom, left, _ = window
     errors, across, forgiven = rows[:_TAPS], rows[_TAPS:-1], rows[-1]
     total, done = 0.0, 0
     for y in range(top, bottom + _RADIUS):
         padded, blurred = errors[y % _TAPS], across[y % _TAPS]
         if y < bottom:
-            start = y * bits.shape[1] + left
-            row, error = pixels[start : start + width], padded[_RADIUS:]
+            first, stop = spans[y, 0], spans[y, 1]
+            start, width = y * bits.shape[1] + left + first, stop - first
+            row, error = pixels[start : start + width], padded[_RADIUS + first :]
             for x in range(width):
                 error[x] = 1 - _value(row[x], table)
             while done < len(rim) and rim[done, 0] < start + width:
                 error[rim[done, 0] - start] = 1 - _value(pixels[rim[done, 1]], table)
                 done += 1
-            _blur_across(padded, blurred)
+            _blur_across(padded[first : stop + 2 * _RADIUS], blurred[first:])
         else:
             blurred[:] = 0
         centre = y - _RADIUS
         if centre < top:
             continue
-        error, inside = errors[centre % _TAPS, _RADIUS:], bits[centre, left:right]
-        middle = across[centre % _TAPS]
-        up1, up2, up3 = across[(y - 4) % _TAPS], across[(y - 5) % _TAPS], across[(y - 6) % _TAPS]
-        down1, down2 = across[(y - 2) % _TAPS], across[(y - 1) % _TAPS]
-        for x in range(width):
+        first, stop = spans[centre, 0], spans[centre, 1]
+        error, inside = errors[centre % _TAPS, _RADIUS + first :], bits[centre, left + first :]
+        middle = across[centre % _TAPS, first:]
+        up1, down1 = across[(centre - 1) % _TAPS, first:], across[(centre + 1) % _TAPS, first:]
+        up2, down2 = across[(centre - 2) % _TAPS, first:], across[(centre + 2) % _TAPS, first:]
+        up3, down3 = across[(centre - 3) % _TAPS, first:], across[(centre + 3) % _TAPS, first:]
+        for x in range(stop - first):
             blur = _GAUSSIAN[3] * middle[x]
             blur += _GAUSSIAN[2] * (up1[x] + down1[x])
             blur += _GAUSSIAN[1] * (up2[x] + down2[x])
-            blur += _GAUSSIAN[0] * (up3[x] + blurred[x])
+            blur += _GAUSSIAN[0] * (up3[x] + down3[x])
             forgiven[x] = min(error[x], blur) if inside[x] else 0.0
-        for x in range(width):
+        for x in range(stop - first):
             total += forgiven[x]
     return total
 
@@ -168,20 +196,23 @@ def _error_on_object(
 def _error_on_background(
     pixels: np.ndarray,
     blocks: np.ndarray,
+    object_blocks: np.ndarray,
     table: np.ndarray,
     squared: np.ndarray,
     weights: np.ndarray,
 ) -> float:
     """Return the weighted sum of the values, in the order of `numpy.einsum`.
 
-    `blocks` is empty, or has eight pixels in each number. Those that are 0 are skipped.
+    `blocks` is empty, or has eight pixels in each number. Those that are 0 add nothing, and nor
+    do those that lie wholly on the object, so both are skipped.
     """
     total = 0.0
     for start in range(0, len(pixels), _CHUNK):
         chunk, distances = pixels[start : start + _CHUNK], squared[start : start + _CHUNK]
         even = odd = 0.0
         for block in range(len(chunk) // 8):
-            if len(blocks) and blocks[np.uint64(start // 8 + block)] == 0:
+            index = np.uint64(start // 8 + block)
+            if (len(blocks) and blocks[index] == 0) or object_blocks[index] == _ALL_INSIDE:
                 continue
             for k in range(6, -1, -2):
                 i, j = np.uint64(8 * block + k), np.uint64(8 * block + k + 1)
