@@ -28,8 +28,11 @@ def as_8_bits(picture: np.ndarray) -> np.ndarray:
 
 
 def resized(picture: np.ndarray, height: int, width: int) -> np.ndarray:
+    height, width = max(height, 1), max(width, 1)
+    if not picture.any():  # as many planes of errors are; this test is far quicker than resizing
+        return np.zeros((height, width, *picture.shape[2:]), picture.dtype)
     method = cv2.INTER_AREA if width < picture.shape[1] else cv2.INTER_LINEAR
-    return cv2.resize(picture, (max(width, 1), max(height, 1)), interpolation=method)
+    return cv2.resize(picture, (width, height), interpolation=method)
 
 
 def as_rgb(picture: np.ndarray) -> np.ndarray:

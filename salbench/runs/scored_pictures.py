@@ -11,8 +11,7 @@ import cv2
 import numpy as np
 
 from salbench.evaluation.scoring import Saliency
-from salbench.metrics import Mask, Protocol
-from salbench.metrics.as_scored import map_as_scored, truth_as_scored
+from salbench.metrics import Mask, Protocol, as_scored
 from salbench.metrics.maps import histogram
 from salbench.metrics.scores import Truth
 
@@ -33,27 +32,14 @@ class ScoredTruth:
     protocol: Protocol
 
     @property
-    def is_mask(self) -> bool:
-        return isinstance(self.truth, Mask)
-
-    @property
     def void(self) -> np.ndarray | None:
         return self.truth.void if isinstance(self.truth, Mask) else None
 
     @cached_property
     def grey(self) -> np.ndarray:
-        return self.as_grey(truth_as_scored(self.truth, self.protocol))
-
-    def as_grey(self, values: np.ndarray) -> np.ndarray:
-        """Return scored values as a picture, which is black at void pixels."""
-        if self.is_mask:
-            grey = cv2.convertScaleAbs(values, alpha=255)
-            if self.void is not None:
-                grey[self.void] = 0
-            return grey
-        # The fixation metrics give a map no scale, so its peak is drawn white.
-        above_zero = values - min(values.min(), 0)
-        return cv2.convertScaleAbs(above_zero / (above_zero.max() or 1), alpha=255)
+        if isinstance(self.truth, Mask):
+            return as_scored.mask_in_grey(self.truth, self.protocol)
+        return as_scored.peak_as_white(as_scored.density_as_scored(self.truth, self.protocol))
 
 
 class ScoredMap:
@@ -61,8 +47,13 @@ class ScoredMap:
 
     def __init__(self, saliency: Saliency, against: ScoredTruth) -> None:
         self.against, self.void = against, against.void
-        self.values = map_as_scored(saliency, against.truth, against.protocol)
-        self.grey = against.as_grey(self.values)
+        truth, protocol = against.truth, against.protocol
+        self._values: np.ndarray | None = None  # of a fixation map, whose 8 bits would hide ranks
+        if isinstance(truth, Mask):
+            self.grey = as_scored.object_map_in_grey(saliency, truth, protocol)
+        else:
+            self._values = as_scored.fixation_map_as_scored(saliency, truth, protocol)
+            self.grey = as_scored.peak_as_white(self._values)
 
     def errors(self) -> Errors:
         """Return where the map is wrong. Against a mask, the mean error is the image's MAE.
@@ -70,8 +61,8 @@ class ScoredMap:
         A fixation map has no scale, so only the order of its values is held against it.
         """
         wanted = self.against.grey
-        given = self.grey if self.against.is_mask else _with_histogram_of(self.values, wanted)
-        not_scored = np.zeros_like(wanted)
+        given = self.grey if self._values is None else _with_histogram_of(self._values, wanted)
+        not_scored = np.zeros(wanted.shape, np.uint8)
         if self.void is not None:
             not_scored[self.void] = 255
         # OpenCV's subtraction stops at 0.
