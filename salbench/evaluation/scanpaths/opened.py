@@ -53,8 +53,9 @@ class OpenedScanpaths:
             wanted.tables, observed, truth_of, has_next_fixations=wanted.has_next_fixations
         )
         for method, base in wanted.saccades.items():
+            maps = self.maps.get(base)
             methods[method] = fit_saccades(
-                observed, truth_of, planned.names, self.maps.get(base), units=request.units, seed=0
+                observed, truth_of, planned.names, maps, units=request.units, seed=0, cores=cores
             )
         measurements = [Measurement(protocol, request.metrics)]
         outcomes = measure_methods(
