@@ -5,7 +5,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
 
 MOST_SPLITS = 2000
 _TIE = 1e-6  # relative; a split that repeats the real one must tie with it, however sums round
@@ -50,6 +49,8 @@ def welch_sizes(
     `weights` has the images' weights for each split. `shares` and `influence` have a row for each
     image: the observers' shares of its fixations, and how much each raises its score.
     """
+    from scipy.special import stdtr  # every `evaluate` imports this module, and SciPy loads slowly
+
     first, second = (_spread(members, weights, shares, influence) for members in (splits, ~splits))
     variance = first.variance + second.variance
     freedom = variance**2 / sum(each.variance**2 / each.freedom for each in (first, second))
