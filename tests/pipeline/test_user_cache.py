@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 from salbench.algorithms import learned
-from salbench.algorithms.training import dictionary
+from salbench.algorithms.training import dictionary, ica_filters
 from salbench.cache import user_cache
 from salbench.pipeline.config import resolve
 from salbench.pipeline.execution import perform
+from salbench.pipeline.given_maps import run_here
 from salbench.pipeline.jobs import train
 from salbench.pipeline.planning import methods
 from salbench.pipeline.run import Run
+from salbench.runs.results import Results
 from tests.promises.gaze_study import TRUTH, make_study
 
 pytestmark = pytest.mark.skipif(not learned.can_train("dictionary"), reason="needs SPAMS")
@@ -76,6 +78,52 @@ def test_other_data_or_another_recipe_seed_or_code_trains_again(trainings, monke
     for module in (methods, train):
         monkeypatch.setattr(module, "digest_of_trainer", lambda trainer: "edited")
     assert trainings.run() == 6
+
+
+def test_another_kind_of_processor_trains_again(trainings, monkeypatch):
+    assert trainings.run() == 1
+    monkeypatch.setattr(train, "describe_machine", lambda: "another processor")
+    assert trainings.run() == 2
+
+
+@pytest.mark.parametrize("renewal", ["forced", "deleted"])
+def test_maps_follow_learned_data_that_was_replaced_under_the_same_key(
+    trainings, monkeypatch, renewal
+):
+    """The same training gives other arrays where a library rounds in another way."""
+    rng = np.random.default_rng(0)
+
+    def trainer(examples, _):
+        return {"filters": rng.normal(size=(12, 8, 8, 3)).astype(np.float32)}
+
+    monkeypatch.setattr(ica_filters, "train_icl", trainer)
+    settings = {
+        "own_datasets": {"study": TRUTH},
+        "training_data": "study",
+        "train": "all",
+        "methods": ["icl"],
+        "variants": {"soft": {"method": "icl", "parameters": {"blur": 0.02}}},
+        "floor": False,
+        "center_bias": False,
+        "timing_images": 0,
+    }
+
+    def scores(out, forced=()):
+        with Run(resolve(settings, {"out": out})) as run:
+            run.force(forced)
+            run_here(run, 1, with_report=False)
+            assert not run.failures()
+        return {cell.method: each["nss"].tolist() for cell, each in Results.open(out).own.items()}
+
+    before = scores("first")
+    if renewal == "forced":
+        after = scores("first", forced=["train"])
+    else:
+        scores("second", forced=["train"])
+        shutil.rmtree("first/learned")
+        after = scores("first")
+    assert after == scores("fresh")
+    assert all(after[method] != before[method] for method in ("icl", "soft"))
 
 
 def test_keeping_a_trackers_lost_gaze_trains_again(trainings):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from salbench.cache.dependencies import Dependencies
+from salbench.cache.files import digest_file
 from salbench.cache.journal import Entry, Journal
 from salbench.datasets.formats.pixels import is_corrected
 from salbench.datasets.images import encode_map, read_map
@@ -35,7 +36,10 @@ def run(inputs: PredictInputs, task: Task) -> None:
     else:
         predictor = predictor_of(task, method)
     digests = source_digests(use)
-    entries = {} if task.is_forced else _cached_entries(journal, digests, method)
+    # The method's key says only how its data is trained. On another processor, the same training
+    # gives other arrays.
+    trained = [digest_file(file) for file in method.trained_files(store).values()]
+    entries = {} if task.is_forced else _cached_entries(journal, digests, trained, method)
     unmade = {name: file.path for name, file in use.sources.items() if name not in entries}
 
     watcher = None
@@ -56,6 +60,8 @@ def run(inputs: PredictInputs, task: Task) -> None:
             "activation": made.reading.activation,
             "returns": made.reading.returns,
         }
+        if trained:
+            entry["trained"] = trained
         if made.photo_digest:
             entry["photo_digest"] = made.photo_digest
         if method.choice.is_folder and not method.scores_given_files:
@@ -77,13 +83,18 @@ def run(inputs: PredictInputs, task: Task) -> None:
 
 
 def _cached_entries(
-    journal: Journal, digests: Mapping[str, str], method: PlannedMethod
+    journal: Journal, digests: Mapping[str, str], trained: list[str], method: PlannedMethod
 ) -> dict[str, Entry]:
-    """Return the entries of the maps that need not be made again."""
+    """Return the entries of the maps that need not be made again.
+
+    `trained` has the digest of each file that the run has trained for the method.
+    """
     entries = {}
     for name, digest in digests.items():
         entry = journal.find(name, digest)
-        if entry and (entry["exact"] or entry["is_8_bit"] or not method.keeps_values):
+        if not entry or entry.get("trained", []) != trained:
+            continue
+        if entry["exact"] or entry["is_8_bit"] or not method.keeps_values:
             entries[name] = entry
     return entries
 

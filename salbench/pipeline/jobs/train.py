@@ -14,6 +14,7 @@ from salbench.pipeline.job_inputs import TrainInputs
 from salbench.pipeline.plan import digest_of_trainer
 from salbench.pipeline.task import Task
 from salbench.pipeline.training_examples import examples_of
+from salbench.runs.machine import describe_machine
 from salbench.threads import limited_to
 
 
@@ -38,7 +39,8 @@ def _cached_or_trained(inputs: TrainInputs, task: Task) -> bytes:
         "seed": training.seed,
         "key": training.key,  # a digest of the data, the recipe, the seed and the code
     }
-    entry = f"learned/{training.name}-{digest(provenance)}"
+    # Training magnifies rounding errors, so machines that share a cache each get their own entry.
+    entry = f"learned/{training.name}-{digest(provenance, describe_machine())}"
     if not task.is_forced and (cached := user_cache.read(entry)):
         print(f"Copied from {user_cache.folder() / entry}")
         return cached
